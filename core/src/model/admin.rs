@@ -1,0 +1,126 @@
+//! Administrative requests. One table below gives each its request value and its typed method.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Call, Error, ErrorKind, Namespace, RegionInfo, Result, SchemaChange, SnapshotInfo, Store,
+    StoreStats, TableInfo, TableName, TableSchema,
+};
+
+/// The answer to an [`AdminRequest`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each variant only wraps a documented type")]
+pub enum AdminReply {
+    Done(()),
+    Table(TableInfo),
+    Tables(Vec<TableInfo>),
+    Regions(Vec<RegionInfo>),
+    Namespace(Namespace),
+    Namespaces(Vec<Namespace>),
+    Snapshots(Vec<SnapshotInfo>),
+    Stats(StoreStats),
+}
+
+/// Typed methods for [`Store::admin`]. Each returns when its work is done and durable.
+#[derive(Clone, Copy)]
+pub struct Admin<'a> {
+    store: &'a dyn Store,
+    call: &'a Call,
+}
+
+impl<'a> Admin<'a> {
+    /// Makes requests of `store` on behalf of `call`.
+    pub fn new(store: &'a dyn Store, call: &'a Call) -> Self {
+        Admin { store, call }
+    }
+}
+
+macro_rules! requests {
+    ($(
+        $(#[$doc:meta])*
+        $request:ident = $method:ident($($field:ident: $type:ty),*) -> $reply:ident($result:ty);
+    )*) => {
+        /// A request about tables, regions, namespaces or snapshots rather than rows.
+        #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+        pub enum AdminRequest {
+            $(
+                $(#[$doc])*
+                $request { $(#[doc = stringify!($field)] $field: $type),* },
+            )*
+        }
+
+        impl Admin<'_> {
+            $(
+                $(#[$doc])*
+                pub fn $method(&self, $($field: $type),*) -> Result<$result> {
+                    match self.store.admin(self.call, AdminRequest::$request { $($field),* })? {
+                        AdminReply::$reply(reply) => Ok(reply),
+                        _ => Err(Error::new(
+                            ErrorKind::Internal,
+                            concat!("the store's answer does not fit ", stringify!($method)),
+                        )),
+                    }
+                }
+            )*
+        }
+    };
+}
+
+requests! {
+    /// Every table, sorted by name.
+    ListTables = list_tables() -> Tables(Vec<TableInfo>);
+    /// One table's schema and state.
+    DescribeTable = describe_table(table: TableName) -> Table(TableInfo);
+    /// Creates a table with one region more than there are `splits`, and its namespace if need be.
+    CreateTable = create_table(schema: TableSchema, splits: Vec<Vec<u8>>) -> Done(());
+    /// Changes a table's schema, whether it is enabled or not.
+    AlterTable = alter_table(table: TableName, changes: Vec<SchemaChange>) -> Done(());
+    /// Lets a disabled table serve again.
+    EnableTable = enable_table(table: TableName) -> Done(());
+    /// Makes an enabled table refuse reads and writes.
+    DisableTable = disable_table(table: TableName) -> Done(());
+    /// Removes every row of a disabled table, and enables it.
+    TruncateTable = truncate_table(table: TableName, keep_splits: bool) -> Done(());
+    /// Removes a disabled table.
+    DeleteTable = delete_table(table: TableName) -> Done(());
+
+    /// A table's regions, in key order.
+    ListRegions = regions(table: TableName) -> Regions(Vec<RegionInfo>);
+    /// Writes a table's memstores to store files.
+    Flush = flush(table: TableName) -> Done(());
+    /// Merges store files. A major compaction flushes first, and leaves each family of each region
+    /// one file with no dead cell.
+    Compact = compact(table: TableName, major: bool) -> Done(());
+    /// Starts a new region at `key`, or with none splits each region at its middle.
+    Split = split(table: TableName, key: Option<Vec<u8>>) -> Done(());
+    /// Joins the region that starts at `key` to the one before it.
+    Merge = merge(table: TableName, key: Vec<u8>) -> Done(());
+
+    /// Every namespace, sorted by name.
+    ListNamespaces = list_namespaces() -> Namespaces(Vec<Namespace>);
+    /// One namespace.
+    DescribeNamespace = describe_namespace(name: String) -> Namespace(Namespace);
+    /// Creates a namespace.
+    CreateNamespace = create_namespace(namespace: Namespace) -> Done(());
+    /// Replaces a namespace's properties.
+    AlterNamespace = alter_namespace(namespace: Namespace) -> Done(());
+    /// Removes a namespace that holds no table.
+    DeleteNamespace = delete_namespace(name: String) -> Done(());
+
+    /// Every snapshot, sorted by name.
+    ListSnapshots = list_snapshots() -> Snapshots(Vec<SnapshotInfo>);
+    /// Records a table as it is now. It copies no data.
+    TakeSnapshot = take_snapshot(table: TableName, name: String) -> Done(());
+    /// Creates a new table from a snapshot.
+    CloneSnapshot = clone_snapshot(name: String, table: TableName) -> Done(());
+    /// Puts a snapshot's table back as it was. The table must be disabled, and stays so; one that
+    /// has been deleted is created.
+    RestoreSnapshot = restore_snapshot(name: String) -> Done(());
+    /// Removes a snapshot.
+    DeleteSnapshot = delete_snapshot(name: String) -> Done(());
+
+    /// Figures for the whole store.
+    Stats = stats() -> Stats(StoreStats);
+    /// Sets the store's clock back to the system's, after the system's was wrongly far ahead.
+    ResetClock = reset_clock() -> Done(());
+}

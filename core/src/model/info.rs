@@ -1,0 +1,119 @@
+//! What a store reports about itself.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result, RowRange, TableName, TableSchema};
+
+/// A table's schema and state.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TableInfo {
+    /// Its name, families and settings.
+    pub schema: TableSchema,
+    /// Whether it serves reads and writes.
+    pub enabled: bool,
+}
+
+/// A group of tables.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Namespace {
+    /// Its name.
+    pub name: String,
+    /// Properties, kept only to be reported back.
+    pub configuration: BTreeMap<String, String>,
+}
+
+/// One region of a table. Counters start at zero when the region opens.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RegionInfo {
+    /// A number that no other region of the store has had.
+    pub id: u64,
+    /// The row keys it holds.
+    pub range: RowRange,
+    /// The server that holds it, where that is not the store that was asked.
+    pub server: Option<String>,
+    /// Its store files.
+    pub files: u64,
+    /// Its share of those files, in bytes.
+    pub file_bytes: u64,
+    /// Bytes not yet flushed.
+    pub memstore_bytes: u64,
+    /// Rows read.
+    pub reads: u64,
+    /// Row mutations applied.
+    pub writes: u64,
+}
+
+impl RegionInfo {
+    /// HBase's name for the region: `table,start key,id.encoded name.`.
+    pub fn name(&self, table: &TableName) -> Vec<u8> {
+        let suffix = format!(",{}.{}.", self.id, self.encoded_name());
+        [table.as_str().as_bytes(), b",", &self.range.start, suffix.as_bytes()].concat()
+    }
+
+    /// The 32 hex digits that end [`RegionInfo::name`].
+    pub fn encoded_name(&self) -> String {
+        format!("{:032x}", self.id)
+    }
+
+    /// The table and row key in a region name or a `table,row,id` lookup key.
+    pub fn parse_name(name: &[u8]) -> Result<(TableName, &[u8])> {
+        let comma = |&byte: &u8| byte == b',';
+        match (name.iter().position(comma), name.iter().rposition(comma)) {
+            (Some(first), Some(last)) if first < last => {
+                Ok((TableName::new(&name[..first])?, &name[first + 1..last]))
+            }
+            _ => Err(Error::invalid(format!(
+                "{} is not a region name, which reads table,row,id",
+                super::text::quoted(name)
+            ))),
+        }
+    }
+}
+
+/// A table as it was at one moment.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotInfo {
+    /// The snapshot's name.
+    pub name: String,
+    /// The table it was taken of.
+    pub table: TableName,
+    /// When it was taken, in milliseconds since 1970.
+    pub created: i64,
+}
+
+/// Figures for a whole store. Counters start at zero when it opens.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoreStats {
+    /// A random id that the store keeps for life.
+    pub id: String,
+    /// Bytes in memstores.
+    pub memstore_bytes: u64,
+    /// The bytes in memstores at which writers wait.
+    pub memstore_budget: u64,
+    /// Bytes in the block cache.
+    pub cache_bytes: u64,
+    /// The size of the block cache.
+    pub cache_capacity: u64,
+    /// Blocks that reads found in the cache.
+    pub cache_hits: u64,
+    /// Blocks that reads fetched from store files.
+    pub blocks_read: u64,
+    /// Bytes of log that a recovery would read.
+    pub log_bytes: u64,
+    /// Syncs of the log.
+    pub log_syncs: u64,
+    /// Regions flushed.
+    pub flushes: u64,
+    /// Bytes that flushes wrote.
+    pub flushed_bytes: u64,
+    /// Compactions finished.
+    pub compactions: u64,
+    /// Bytes that compactions wrote.
+    pub compacted_bytes: u64,
+    /// Regions split.
+    pub splits: u64,
+    /// Writes that had to wait for a flush or compaction.
+    pub write_stalls: u64,
+}
