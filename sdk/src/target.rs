@@ -1,0 +1,85 @@
+//! Where a store lives.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::{Error, Result};
+
+const DEFAULT_THRIFT_PORT: u16 = 9090;
+
+/// What [`crate::connect`] opens.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    /// A folder, by its absolute path.
+    Folder(PathBuf),
+    /// `memory:`, a private store that is gone once it is closed.
+    Memory,
+    /// `thrift://host:port`, a widerow or Apache HBase server. This holds `host:port`.
+    Thrift(String),
+}
+
+impl Target {
+    /// Reads a folder's path, `memory:` or `thrift://host:port`.
+    pub fn parse(target: impl AsRef<OsStr>) -> Result<Target> {
+        let target = target.as_ref();
+        let text = target.to_string_lossy();
+        match text.split_once("://") {
+            Some(("thrift", address)) => thrift_address(address).map(Target::Thrift),
+            Some(("etcd", _)) => Err(Error::unsupported(format!(
+                "cannot open {text:?}: clusters are not supported; use a folder or thrift://host:port"
+            ))),
+            Some((scheme, _)) if !scheme.contains('/') => Err(unknown(&text)),
+            _ if text == "memory:" => Ok(Target::Memory),
+            _ if text.is_empty() || text.starts_with("memory:") || text == ":memory:" => {
+                Err(unknown(&text))
+            }
+            _ if is_host_and_port(&text) => Err(Error::invalid(format!(
+                "{text:?} looks like a server's address; write thrift://{text} for the server, \
+                 or ./{text} for a folder"
+            ))),
+            // Absolute, so that the target means the same after a chdir and in another process.
+            _ => std::path::absolute(target)
+                .map(Target::Folder)
+                .map_err(|cause| Error::io(format_args!("resolve the path {text:?}"), cause)),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Target::Folder(path) => path.display().fmt(f),
+            Target::Memory => f.write_str("memory:"),
+            Target::Thrift(address) => write!(f, "thrift://{address}"),
+        }
+    }
+}
+
+fn unknown(text: &str) -> Error {
+    Error::invalid(format!(
+        "unknown target {text:?}; use a folder's path, \"memory:\" or \"thrift://host:port\""
+    ))
+}
+
+fn is_host_and_port(text: &str) -> bool {
+    text.rsplit_once(':').is_some_and(|(host, port)| {
+        !host.contains(['/', '\\']) && !port.is_empty() && port.bytes().all(|b| b.is_ascii_digit())
+    })
+}
+
+fn thrift_address(text: &str) -> Result<String> {
+    let text = text.strip_suffix('/').unwrap_or(text);
+    let (host, port) = match text.rsplit_once(':') {
+        Some((host, port)) if !text.ends_with(']') => (host, port.parse().ok()),
+        _ => (text, Some(DEFAULT_THRIFT_PORT)),
+    };
+    match port {
+        Some(port) if !host.is_empty() && !host.contains(['/', '@', '?']) => {
+            Ok(format!("{host}:{port}"))
+        }
+        _ => Err(Error::invalid(format!(
+            "\"thrift://{text}\" is not an address; write it as thrift://host:port"
+        ))),
+    }
+}
