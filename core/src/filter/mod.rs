@@ -1,127 +1,17 @@
 //! HBase's filters: their values, their text form, and their evaluation during a read.
 
-use std::cmp::Ordering;
+mod comparator;
+mod decimal;
+mod eval;
+mod java_regex;
+mod pattern;
+mod text;
+mod validate;
+mod value;
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Error, Result, RowBatch, RowRange};
-
-/// A comparison.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum CompareOp {
-    /// `<`
-    Less,
-    /// `<=`
-    LessOrEqual,
-    /// `=`
-    Equal,
-    /// `!=`
-    NotEqual,
-    /// `>=`
-    GreaterOrEqual,
-    /// `>`
-    Greater,
-}
-
-impl CompareOp {
-    /// Whether `left op right` holds, given how `left` compares with `right`.
-    pub fn holds(self, ordering: Ordering) -> bool {
-        match self {
-            CompareOp::Less => ordering.is_lt(),
-            CompareOp::LessOrEqual => ordering.is_le(),
-            CompareOp::Equal => ordering.is_eq(),
-            CompareOp::NotEqual => ordering.is_ne(),
-            CompareOp::GreaterOrEqual => ordering.is_ge(),
-            CompareOp::Greater => ordering.is_gt(),
-        }
-    }
-}
-
-/// A filter.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Filter {}
-
-impl Filter {
-    /// Reads HBase's filter language.
-    pub fn parse(_text: impl AsRef<[u8]>) -> Result<Filter> {
-        Err(Error::unsupported("filters are not supported"))
-    }
-}
-
-/// A live cell, within the read's columns and time range, as a filter is shown it.
-pub(crate) struct Candidate<'a> {
-    pub family: &'a [u8],
-    pub qualifier: &'a [u8],
-    pub timestamp: i64,
-    pub value: &'a [u8],
-}
-
-/// What to do with a row, judged by its key.
-pub(crate) enum RowVerdict {
-    Read,
-    Skip,
-    /// Skip it and, going forward, every row below this key; in reverse, every row at or above it.
-    Seek(Vec<u8>),
-    /// Neither this row nor any later one can pass.
-    Done,
-}
-
-/// What a cell's value becomes in the result.
-pub(crate) enum Keep {
-    Value,
-    Empty,
-    /// Its length, as four big-endian bytes.
-    Length,
-}
-
-/// Where reading goes on after a cell.
-pub(crate) enum Step {
-    NextCell,
-    NextColumn,
-    /// The first column of this family at or above this qualifier.
-    SeekColumn(Vec<u8>),
-    NextFamily,
-    /// No other cell of this row matters.
-    NextRow,
-}
-
-/// Runs a filter over the rows of one read, and holds its state.
-///
-/// For each row the reader calls `start_row`; then, if told to read, `cell` for cells in order and
-/// `finish_row`. The evaluator, not the reader, counts the versions that the read asks for.
-pub(crate) struct Evaluator;
-
-impl Evaluator {
-    pub fn new(filter: &Filter, _versions: u32, _reverse: bool) -> Result<Self> {
-        match *filter {}
-    }
-
-    /// Normalised ranges outside which no row can pass or change the filter's state.
-    pub fn row_ranges(&self) -> Option<Vec<RowRange>> {
-        None
-    }
-
-    pub fn start_row(&mut self, _key: &[u8]) -> RowVerdict {
-        RowVerdict::Read
-    }
-
-    pub fn cell(&mut self, _cell: &Candidate<'_>) -> (Option<Keep>, Step) {
-        (Some(Keep::Value), Step::NextCell)
-    }
-
-    /// May prune the last row of `out`, which holds the kept cells; returns whether the row stands.
-    pub fn finish_row(&mut self, _out: &mut RowBatch) -> bool {
-        true
-    }
-
-    /// Whether no later row can pass.
-    pub fn is_done(&self) -> bool {
-        false
-    }
-
-    /// The filter that continues this one after the last finished row, even if a later row was
-    /// started and abandoned.
-    pub fn remainder(&self) -> Option<Filter> {
-        None
-    }
-}
+pub use comparator::{BitOp, Comparator, CompareOp, Comparison, Substring};
+pub use decimal::Decimal;
+#[allow(unused_imports)]
+pub(crate) use eval::{Candidate, Evaluator, Keep, RowVerdict, Step};
+pub use pattern::Pattern;
+pub use value::{ColumnTest, Filter, FuzzyKey};
