@@ -1,0 +1,5 @@
+//! HBase's Thrift2 values and exceptions, and how they map to widerow's, in both directions.
+
+pub(crate) mod descriptors;
+pub(crate) mod errors;
+pub(crate) mod structs;

@@ -1,0 +1,213 @@
+//! Thrift over HTTP/1: one call in the body of each POST, to any path.
+
+use std::io::{self, IoSlice, Read, Write};
+use std::net::IpAddr;
+
+use httparse::{EMPTY_HEADER, Request, Status};
+use widerow_core::limits::MAX_REQUEST;
+
+use super::connection::Connection;
+use super::dispatch;
+use crate::wire::{Format, Inbox, ReceiveError};
+
+/// The bytes that [`is_request`] needs.
+pub(super) const PREFIX: usize = 4;
+const MAX_HEAD: usize = 64 << 10;
+const MAX_HEADERS: usize = 128;
+
+/// A status line and the text that explains it.
+struct Refusal(&'static str, &'static str);
+
+const MALFORMED: Refusal = Refusal("400 Bad Request", "the HTTP request is malformed");
+const NOT_THRIFT: Refusal =
+    Refusal("400 Bad Request", "the body is not a call in Thrift's binary or compact protocol");
+const FROM_A_PAGE: Refusal =
+    Refusal("403 Forbidden", "requests from web pages, which carry an Origin header, are refused");
+const FOREIGN_HOST: Refusal = Refusal(
+    "403 Forbidden",
+    "this server listens on loopback, so the Host header must be localhost or an IP address",
+);
+const NOT_A_POST: Refusal = Refusal(
+    "405 Method Not Allowed\r\nAllow: POST",
+    "this is widerow's Thrift port; send each call as a POST",
+);
+const TOO_LARGE: Refusal =
+    Refusal("413 Content Too Large", "the request is past the limit of 256 MiB; split it");
+const HEAD_TOO_LARGE: Refusal =
+    Refusal("431 Request Header Fields Too Large", "the headers are past the limit of 64 KiB");
+
+enum Failure {
+    Io(io::Error),
+    Refused(Refusal),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Failure::Io(error)
+    }
+}
+
+impl From<Refusal> for Failure {
+    fn from(refusal: Refusal) -> Self {
+        Failure::Refused(refusal)
+    }
+}
+
+/// What a request's headers say.
+struct Head {
+    /// The body's length, or `None` if it comes in chunks.
+    length: Option<usize>,
+    expects_continue: bool,
+    keep_alive: bool,
+}
+
+pub(super) fn is_request(start: &[u8]) -> bool {
+    let methods = [b"POST", b"GET ", b"HEAD", b"PUT ", b"OPTI", b"DELE", b"PATC"];
+    methods.iter().any(|method: &&[u8; PREFIX]| start.starts_with(*method))
+}
+
+/// Answers one request, and returns whether the connection may carry another.
+pub(super) fn exchange(
+    connection: &mut Connection<'_, impl Read + Write>,
+) -> Result<bool, ReceiveError> {
+    match answer(connection) {
+        Ok(keep_alive) => Ok(keep_alive),
+        Err(Failure::Io(error)) => Err(error.into()),
+        Err(Failure::Refused(Refusal(status, why))) => {
+            tracing::warn!("refused an HTTP request from {}: {why}", connection.session.peer);
+            respond(&mut connection.stream, status, "text/plain", false, why.as_bytes())?;
+            connection.discard(MAX_REQUEST);
+            Ok(false)
+        }
+    }
+}
+
+fn answer(connection: &mut Connection<'_, impl Read + Write>) -> Result<bool, Failure> {
+    let Connection { stream, inbox, reply, session } = connection;
+    let on_loopback = session.shared.address.is_none_or(|address| address.ip().is_loopback());
+    let head = parse_next(stream, inbox, |bytes| parse_head(bytes, on_loopback))?;
+    if head.expects_continue {
+        stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
+    }
+    let joined;
+    let body = match head.length {
+        Some(length) => {
+            inbox.fill(stream, length)?;
+            inbox.consume(length)
+        }
+        None => {
+            joined = read_chunks(stream, inbox)?;
+            &joined
+        }
+    };
+    let format = Format::detect(body).ok().flatten().ok_or(NOT_THRIFT)?;
+    let message = if format.framed { &body[4..] } else { body };
+    dispatch::answer(session, format, message, reply).map_err(|_| NOT_THRIFT)?;
+    respond(stream, "200 OK", "application/x-thrift", head.keep_alive, reply.finish())?;
+    Ok(head.keep_alive)
+}
+
+/// Reads until `parse` makes something of the unread bytes, and consumes as many as it says.
+fn parse_next<T>(
+    stream: &mut impl Read,
+    inbox: &mut Inbox,
+    parse: impl Fn(&[u8]) -> Result<Status<(usize, T)>, Refusal>,
+) -> Result<T, Failure> {
+    loop {
+        if let Status::Complete((size, parsed)) = parse(inbox.unread())? {
+            inbox.consume(size);
+            return Ok(parsed);
+        }
+        if inbox.unread().len() > MAX_HEAD {
+            return Err(HEAD_TOO_LARGE.into());
+        }
+        inbox.read_more(stream)?;
+    }
+}
+
+fn parse_head(bytes: &[u8], on_loopback: bool) -> Result<Status<(usize, Head)>, Refusal> {
+    let mut headers = [EMPTY_HEADER; MAX_HEADERS];
+    let mut request = Request::new(&mut headers);
+    let Status::Complete(size) = request.parse(bytes).map_err(|_| MALFORMED)? else {
+        return Ok(Status::Partial);
+    };
+    let header = |name: &str| {
+        let found = request.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
+        found.map(|header| String::from_utf8_lossy(header.value))
+    };
+    let says =
+        |name, word: &str| header(name).is_some_and(|value| value.eq_ignore_ascii_case(word));
+    if header("origin").is_some() {
+        return Err(FROM_A_PAGE);
+    }
+    // A page can point a name of its own at 127.0.0.1, but cannot make the browser hide that name.
+    if on_loopback && header("host").is_some_and(|host| !is_local(&host)) {
+        return Err(FOREIGN_HOST);
+    }
+    if request.method != Some("POST") {
+        return Err(NOT_A_POST);
+    }
+    let length = match header("content-length") {
+        None if says("transfer-encoding", "chunked") => None,
+        Some(length) if header("transfer-encoding").is_none() => {
+            Some(length.parse().map_err(|_| MALFORMED)?)
+        }
+        _ => return Err(MALFORMED),
+    };
+    if length.is_some_and(|length| length > MAX_REQUEST) {
+        return Err(TOO_LARGE);
+    }
+    let keep_alive = request.version == Some(1) && !says("connection", "close");
+    let expects_continue = says("expect", "100-continue");
+    Ok(Status::Complete((size, Head { length, expects_continue, keep_alive })))
+}
+
+fn is_local(host: &str) -> bool {
+    let name = match host.strip_prefix('[') {
+        Some(bracketed) => bracketed.split(']').next(),
+        None => host.split(':').next(),
+    };
+    name.is_some_and(|name| {
+        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok()
+    })
+}
+
+fn read_chunks(stream: &mut impl Read, inbox: &mut Inbox) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    loop {
+        let chunk_size = |bytes: &[u8]| httparse::parse_chunk_size(bytes).map_err(|_| MALFORMED);
+        let size = match parse_next(stream, inbox, chunk_size)? {
+            0 => break,
+            size if size > (MAX_REQUEST - body.len()) as u64 => return Err(TOO_LARGE.into()),
+            size => size as usize,
+        };
+        inbox.fill(stream, size + 2)?;
+        body.extend_from_slice(inbox.consume(size + 2).strip_suffix(b"\r\n").ok_or(MALFORMED)?);
+    }
+    parse_next(stream, inbox, |bytes| {
+        match httparse::parse_headers(bytes, &mut [EMPTY_HEADER; MAX_HEADERS]) {
+            Ok(Status::Complete((size, _trailers))) => Ok(Status::Complete((size, ()))),
+            Ok(Status::Partial) => Ok(Status::Partial),
+            Err(_) => Err(MALFORMED),
+        }
+    })?;
+    Ok(body)
+}
+
+fn respond(
+    stream: &mut impl Write,
+    status: &str,
+    content_type: &str,
+    keep_alive: bool,
+    body: &[u8],
+) -> io::Result<()> {
+    let close = if keep_alive { "" } else { "Connection: close\r\n" };
+    let head = format!(
+        "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nContent-Length: {}\r\n{close}\r\n",
+        body.len()
+    );
+    // One write where it fits, so that a small reply is one packet.
+    let sent = stream.write_vectored(&[IoSlice::new(head.as_bytes()), IoSlice::new(body)])?;
+    stream.write_all(head.as_bytes().get(sent..).unwrap_or_default())?;
+    stream.write_all(&body[sent.saturating_sub(head.len())..])
+}

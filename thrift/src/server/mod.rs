@@ -1,0 +1,110 @@
+//! Serves both of HBase's Thrift services on one port, with a thread for each connection.
+
+mod acceptor;
+mod connection;
+mod dispatch;
+mod http;
+mod scanners;
+mod session;
+
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use widerow_core::{Durability, Error, Result, Store};
+
+use acceptor::Acceptor;
+
+/// Where and how to serve.
+#[derive(Debug, Clone)]
+pub struct ServerOptions {
+    /// `host:port` to listen on; port 0 takes a free one. The default is `127.0.0.1:9090`.
+    pub address: String,
+    /// What a write must survive, unless the request itself says.
+    pub durability: Durability,
+    /// Connections past this many are closed at once.
+    pub max_connections: usize,
+    /// A connection that falls silent for this long in the middle of a request is closed.
+    pub request_timeout: Duration,
+    /// A scanner unused for this long lets go of its view, and later resumes on a fresh one.
+    pub scanner_idle: Duration,
+    /// A scanner unused for this long is closed.
+    pub scanner_lease: Duration,
+    /// A call that takes this long is logged, and kept for `getSlowLogResponses`.
+    pub slow_call: Duration,
+}
+
+impl Default for ServerOptions {
+    fn default() -> Self {
+        ServerOptions {
+            address: "127.0.0.1:9090".to_owned(),
+            durability: Durability::default(),
+            max_connections: 10_000,
+            request_timeout: Duration::from_secs(60),
+            scanner_idle: Duration::from_secs(60),
+            scanner_lease: Duration::from_secs(3600),
+            slow_call: Duration::from_secs(10),
+        }
+    }
+}
+
+/// A running Thrift server. It stops when dropped, and never closes its store.
+pub struct Server {
+    acceptor: Acceptor,
+    address: SocketAddr,
+}
+
+impl Server {
+    /// Starts serving `store` on background threads.
+    pub fn start(store: Arc<dyn Store>, options: ServerOptions) -> Result<Server> {
+        let wanted = options.address.clone();
+        let start = || {
+            let listener = TcpListener::bind(&wanted)?;
+            let address = listener.local_addr()?;
+            Ok(Server { acceptor: Acceptor::start(listener.into(), store, options)?, address })
+        };
+        start().map_err(|error: io::Error| match error.kind() {
+            io::ErrorKind::InvalidInput => Error::invalid(format!(
+                "{wanted:?} is not an address to listen on; write host:port, as in 127.0.0.1:9090"
+            )),
+            _ => Error::new(
+                widerow_core::ErrorKind::Io,
+                format!("cannot serve Thrift on {wanted}: {error}; choose another address or port"),
+            ),
+        })
+    }
+
+    /// The address that the server listens on.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Stops accepting, gives calls in progress two seconds to finish, and closes every connection
+    /// and scanner. Stopping again does nothing.
+    pub fn stop(&self) {
+        self.acceptor.stop();
+    }
+}
+
+/// A [`Server`] on a Unix socket.
+#[cfg(unix)]
+pub struct UnixServer(Acceptor);
+
+#[cfg(unix)]
+impl UnixServer {
+    /// Starts serving `store` to those who connect to `listener`. It ignores `options.address`.
+    pub fn start(
+        store: Arc<dyn Store>,
+        listener: std::os::unix::net::UnixListener,
+        options: ServerOptions,
+    ) -> Result<UnixServer> {
+        let acceptor = Acceptor::start(std::os::fd::OwnedFd::from(listener).into(), store, options);
+        acceptor.map(UnixServer).map_err(|error| Error::io("serve on a Unix socket", error))
+    }
+
+    /// See [`Server::stop`]. The socket's file is left in place.
+    pub fn stop(&self) {
+        self.0.stop();
+    }
+}
