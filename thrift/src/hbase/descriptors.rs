@@ -18,6 +18,22 @@ const DURABILITIES: Names = &["USE_DEFAULT", "SKIP_WAL", "ASYNC_WAL", "SYNC_WAL"
 /// What HBase gives a family that does not say.
 const DEFAULT_VERSIONS: u32 = 1;
 
+/// Descriptors spell out these defaults. Keeping them would make a copied schema differ.
+const DEFAULTS: &[(&str, &str)] = &[
+    ("CACHE_BLOOMS_ON_WRITE", "false"),
+    ("CACHE_DATA_ON_WRITE", "false"),
+    ("CACHE_INDEX_ON_WRITE", "false"),
+    ("COMPRESS_TAGS", "true"),
+    ("DATA_BLOCK_ENCODING", "NONE"),
+    ("DFS_REPLICATION", "0"),
+    ("DURABILITY", "USE_DEFAULT"),
+    ("EVICT_BLOCKS_ON_CLOSE", "false"),
+    ("INDEX_BLOCK_ENCODING", "NONE"),
+    ("IS_META", "false"),
+    ("REPLICATION_SCOPE", "0"),
+    ("hbase.store.file-tracker.impl", "DEFAULT"),
+];
+
 type Properties = Option<Pairs<String, String>>;
 
 wire_structs! {
@@ -98,7 +114,7 @@ impl<'a> TColumnFamilyDescriptor<'a> {
             cache_blooms_on_write: flag("CACHE_BLOOMS_ON_WRITE"),
             cache_data_on_write: flag("CACHE_DATA_ON_WRITE"),
             cache_indexes_on_write: flag("CACHE_INDEX_ON_WRITE"),
-            compress_tags: flag("COMPRESS_TAGS"),
+            compress_tags: Some(!tuning("COMPRESS_TAGS").eq_ignore_ascii_case("false")),
             evict_blocks_on_close: flag("EVICT_BLOCKS_ON_CLOSE"),
             in_memory: Some(family.in_memory),
         }
@@ -116,10 +132,7 @@ impl<'a> TColumnFamilyDescriptor<'a> {
         for (name, value) in &settings {
             family.set_attribute(name, value)?;
         }
-        // Descriptors spell out every default. Keeping those would make a copied schema differ.
-        family.attributes.retain(|name, value| {
-            !(TYPED_TUNING.contains(&name.as_str()) && matches!(&**value, "0" | "false" | "NONE"))
-        });
+        drop_defaults(&mut family.attributes);
         Ok(family)
     }
 
@@ -134,32 +147,18 @@ impl<'a> TColumnFamilyDescriptor<'a> {
             ("TTL", text(self.time_to_live)),
             ("BLOCKCACHE", text(self.block_cache_enabled)),
             ("IN_MEMORY", text(self.in_memory)),
+            ("DFS_REPLICATION", text(self.dfs_replication)),
+            ("DATA_BLOCK_ENCODING", name(ENCODINGS, self.data_block_encoding)?),
+            ("REPLICATION_SCOPE", text(self.scope)),
+            ("CACHE_BLOOMS_ON_WRITE", text(self.cache_blooms_on_write)),
+            ("CACHE_DATA_ON_WRITE", text(self.cache_data_on_write)),
+            ("CACHE_INDEX_ON_WRITE", text(self.cache_indexes_on_write)),
+            ("COMPRESS_TAGS", text(self.compress_tags)),
+            ("EVICT_BLOCKS_ON_CLOSE", text(self.evict_blocks_on_close)),
         ];
-        let tuning = [
-            text(self.dfs_replication),
-            name(ENCODINGS, self.data_block_encoding)?,
-            text(self.scope),
-            text(self.cache_blooms_on_write),
-            text(self.cache_data_on_write),
-            text(self.cache_indexes_on_write),
-            text(self.compress_tags),
-            text(self.evict_blocks_on_close),
-        ];
-        Ok(settings.into_iter().chain(TYPED_TUNING.into_iter().zip(tuning)))
+        Ok(settings.into_iter())
     }
 }
-
-/// The tuning settings that have a typed field, in the order of those fields.
-const TYPED_TUNING: [&str; 8] = [
-    "DFS_REPLICATION",
-    "DATA_BLOCK_ENCODING",
-    "REPLICATION_SCOPE",
-    "CACHE_BLOOMS_ON_WRITE",
-    "CACHE_DATA_ON_WRITE",
-    "CACHE_INDEX_ON_WRITE",
-    "COMPRESS_TAGS",
-    "EVICT_BLOCKS_ON_CLOSE",
-];
 
 impl<'a> TTableDescriptor<'a> {
     pub fn new(schema: &'a TableSchema) -> Self {
@@ -186,7 +185,7 @@ impl<'a> TTableDescriptor<'a> {
         if let Some(durability) = name(DURABILITIES, self.durability)? {
             schema.set("DURABILITY", &durability)?;
         }
-        schema.attributes.retain(|name, value| name != "DURABILITY" || value != DURABILITIES[0]);
+        drop_defaults(&mut schema.attributes);
         Ok(schema)
     }
 }
@@ -201,6 +200,10 @@ impl From<TNamespaceDescriptor> for Namespace {
     fn from(descriptor: TNamespaceDescriptor) -> Self {
         Namespace { configuration: map(&descriptor.configuration), name: descriptor.name }
     }
+}
+
+fn drop_defaults(attributes: &mut BTreeMap<String, String>) {
+    attributes.retain(|name, value| !DEFAULTS.contains(&(name, value)));
 }
 
 fn properties(map: BTreeMap<String, String>) -> Properties {

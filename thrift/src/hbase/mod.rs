@@ -2,4 +2,5 @@
 
 pub(crate) mod descriptors;
 pub(crate) mod errors;
+pub(crate) mod filter_bytes;
 pub(crate) mod structs;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::mem::MaybeUninit;
 use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -10,11 +11,11 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use socket2::{SockAddr, Socket, TcpKeepalive};
-use widerow_core::{Store, blocking};
+use widerow_core::{Cancel, Store, blocking};
 
 use super::ServerOptions;
 use super::connection::{self, Peer};
-use super::session::Shared;
+use super::session::{Session, Shared};
 
 const BACKLOG: i32 = 4096;
 /// How long calls in progress get to finish when the server stops.
@@ -177,8 +178,8 @@ fn admit(
     spawn("thrift", {
         let (socket, shared, connections) = (socket.clone(), shared.clone(), connections.clone());
         move || {
-            let served =
-                catch_unwind(AssertUnwindSafe(|| connection::serve(&shared, &*socket, peer)));
+            let session = Session::new(&shared, peer, hang_up_watch(&socket, &shared));
+            let served = catch_unwind(AssertUnwindSafe(|| connection::serve(session, &*socket)));
             if served.is_err() {
                 tracing::error!("closed the Thrift connection from {peer} after a panic");
             }
@@ -190,4 +191,19 @@ fn admit(
     })?;
     open.insert(id, socket);
     Ok(())
+}
+
+/// A token that is cancelled once the peer has closed its end, or the server gives up on its calls.
+fn hang_up_watch(socket: &Arc<Socket>, shared: &Shared) -> Cancel {
+    let (socket, stopping, cancel) =
+        (socket.clone(), shared.stopping.clone(), shared.cancel.clone());
+    Cancel::polling(move || {
+        let flags = libc::MSG_PEEK | libc::MSG_DONTWAIT;
+        match socket.recv_with_flags(&mut [MaybeUninit::uninit()], flags) {
+            // Stopping shuts the reading side, which looks the same as a peer that has left.
+            _ if stopping.is_cancelled() => cancel.is_cancelled(),
+            Ok(waiting) => waiting == 0,
+            Err(error) => error.kind() == io::ErrorKind::ConnectionReset,
+        }
+    })
 }

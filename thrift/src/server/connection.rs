@@ -7,7 +7,8 @@ use std::net::SocketAddr;
 use widerow_core::Error;
 use widerow_core::limits::{self, MAX_REQUEST};
 
-use super::session::{Session, Shared};
+use super::dispatch::Service;
+use super::session::Session;
 use super::{dispatch, http};
 use crate::wire::{Inbox, Reader, ReceiveError, Writer};
 
@@ -36,8 +37,8 @@ pub(super) struct Connection<'a, S> {
 }
 
 /// Answers requests until the peer leaves or the server stops. Reads of `stream` should time out.
-pub(super) fn serve(shared: &Shared, stream: impl Read + Write, peer: Peer) {
-    let session = Session::new(shared, peer);
+pub(super) fn serve(session: Session<'_>, stream: impl Read + Write) {
+    let peer = session.peer;
     let mut connection =
         Connection { stream, inbox: Inbox::default(), reply: Writer::default(), session };
     let problem = match connection.run() {
@@ -54,7 +55,8 @@ pub(super) fn serve(shared: &Shared, stream: impl Read + Write, peer: Peer) {
             let Err(error) = limits::check_size("the request", size, MAX_REQUEST) else { return };
             tracing::warn!("closing the Thrift connection from {peer}: {error}");
             if let Ok(header) = Reader::new(connection.inbox.unread(), format.protocol).header() {
-                dispatch::refuse(&mut connection.reply, format, header, &error);
+                // Thrift2's choice, the first exception, is one that both services declare.
+                dispatch::refuse(&mut connection.reply, format, header, Service::Two, &error);
                 let _ = connection.stream.write_all(connection.reply.finish());
                 connection.discard(size);
             }

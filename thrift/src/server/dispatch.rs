@@ -1,10 +1,19 @@
 //! Routes a call to its method, and turns a failure into the exception that the method declares.
 
-use widerow_core::{Error, ErrorKind, Result};
+use std::time::Instant;
+
+use widerow_core::{Error, ErrorKind, Result, limits};
 
 use super::session::Session;
-use crate::hbase::errors::{TApplicationException, TIOError, UNKNOWN_METHOD, class_of};
-use crate::wire::{Encode, Format, Header, Kind, Reader, ReceiveError, Writer};
+use super::{slow_log, thrift1, thrift2};
+use crate::hbase::errors::{
+    INTERNAL_ERROR, INVALID_FAMILY_OPERATION, NAMESPACE_EXISTS, TApplicationException, TIOError,
+    UNKNOWN_METHOD, class_of,
+};
+use crate::wire::{Decoded, Encode, Format, Header, Kind, Reader, ReceiveError, Type, Writer};
+
+/// A frame's length is a signed 32-bit number.
+const MAX_REPLY: usize = i32::MAX as usize;
 
 /// One of HBase's two services, numbered as `TThriftServerType` does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,14 +25,7 @@ pub(super) enum Service {
 /// Reads a method's arguments, and writes its result, if any, as field 0 of the reply.
 pub(super) type Method = fn(&mut Session<'_>, &mut Reader<'_>, &mut Writer) -> Result<()>;
 
-fn route(name: &str) -> Option<Method> {
-    Some(match name {
-        "getThriftServerType" => server_type,
-        _ => return None,
-    })
-}
-
-/// Runs the call in `message` and leaves the answer in `reply`. Fails only if it is not a call.
+/// Runs the call in `message` and leaves the answer in `reply`. Fails only if it has no header.
 pub(super) fn answer(
     session: &mut Session<'_>,
     format: Format,
@@ -32,28 +34,126 @@ pub(super) fn answer(
 ) -> Result<(), ReceiveError> {
     let mut arguments = Reader::new(message, format.protocol);
     let header = arguments.header().map_err(ReceiveError::Malformed)?;
-    let Some(method) = route(header.method) else {
-        let message = Some(format!("Invalid method name: '{}'", header.method));
-        reply.begin(format, Header { kind: Kind::Exception, ..header });
-        TApplicationException { message, kind: Some(UNKNOWN_METHOD) }.encode(reply);
+    if matches!(header.kind, Kind::Reply | Kind::Exception) {
+        return Err(ReceiveError::Foreign("it sent a reply where a call was due"));
+    }
+    let Some(method) = route(session, header.method, &arguments) else {
+        let message = format!("Invalid method name: '{}'", header.method);
+        raise_undeclared(reply, format, header, UNKNOWN_METHOD, message);
         return Ok(());
     };
+    let started = Instant::now();
     reply.begin(format, Header { kind: Kind::Reply, ..header });
-    if let Err(error) = reply.structure(|reply| method(session, &mut arguments, reply)) {
-        refuse(reply, format, header, &error);
+    let done = reply.structure(|reply| method(session, &mut arguments, reply));
+    if let Err(error) = done.and_then(|()| limits::check_size("the reply", reply.size(), MAX_REPLY))
+    {
+        refuse(reply, format, header, session.service, &error);
     }
+    slow_log::observe(session, header.method, started.elapsed(), reply.size());
     Ok(())
 }
 
-/// Replaces `reply` with an exception.
-pub(super) fn refuse(reply: &mut Writer, format: Format, header: Header<'_>, error: &Error) {
-    let message = Some(format!("{}: {error}", class_of(error.kind())));
-    let can_retry = Some(error.kind() == ErrorKind::Unavailable);
-    reply.begin(format, Header { kind: Kind::Reply, ..header });
-    reply.structure(|reply| reply.field(1, &TIOError { message, can_retry }));
+fn route(session: &mut Session<'_>, name: &str, arguments: &Reader<'_>) -> Option<Method> {
+    match name {
+        "getThriftServerType" => return Some(server_type),
+        "getClusterId" => return Some(cluster_id),
+        "grant" | "revoke" => return Some(change_access),
+        _ => {}
+    }
+    let (service, method) = match (thrift1::method(name), thrift2::method(name)) {
+        (Some(_), Some(two)) if is_thrift2(name, arguments.clone()) == Ok(true) => {
+            (Service::Two, two)
+        }
+        (Some(one), _) => (Service::One, one),
+        (None, two) => (Service::Two, two?),
+    };
+    session.service = service;
+    Some(method)
 }
 
+/// For a name that both services have: whether there is an argument that only Thrift2's has.
+fn is_thrift2(name: &str, mut arguments: Reader<'_>) -> Decoded<bool> {
+    let mark = match name {
+        "get" | "mutateRow" | "append" | "increment" => (2, Type::Struct),
+        "checkAndPut" => (4, Type::Binary),
+        _ => (1, Type::Struct),
+    };
+    let mut previous = 0;
+    while let Some(field) = arguments.field(previous)? {
+        if field.0 == mark.0 {
+            return Ok(field == mark);
+        }
+        arguments.skip(field.1)?;
+        previous = field.0;
+    }
+    Ok(false)
+}
+
+/// Replaces `reply` with the exception that HBase raises for `error` in this method.
+pub(super) fn refuse(
+    reply: &mut Writer,
+    format: Format,
+    header: Header<'_>,
+    service: Service,
+    error: &Error,
+) {
+    const IO_ERROR: i16 = 1;
+    const ILLEGAL_ARGUMENT: i16 = 2;
+    const ALREADY_EXISTS: i16 = 3;
+    let (class, thrift1) = (class_of(error.kind()), service == Service::One);
+    let (id, opening) = match (header.method, error.kind()) {
+        ("getClusterId" | "getThriftServerType", _) => {
+            return raise_undeclared(reply, format, header, INTERNAL_ERROR, error.to_string());
+        }
+        ("scannerGet" | "scannerGetList" | "scannerClose", ErrorKind::NotFound) => {
+            (ILLEGAL_ARGUMENT, "scanner ID is invalid")
+        }
+        ("getScannerRows", ErrorKind::NotFound) => (ILLEGAL_ARGUMENT, "Invalid scanner Id"),
+        ("createTable", ErrorKind::AlreadyExists) if thrift1 => {
+            (ALREADY_EXISTS, "table name already in use")
+        }
+        (
+            "createTable" | "mutateRow" | "mutateRowTs" | "mutateRows" | "mutateRowsTs"
+            | "checkAndPut",
+            ErrorKind::InvalidArgument,
+        ) if thrift1 => (ILLEGAL_ARGUMENT, class),
+        ("createNamespace", ErrorKind::AlreadyExists) => (IO_ERROR, NAMESPACE_EXISTS),
+        ("addColumnFamily", ErrorKind::AlreadyExists)
+        | ("deleteColumnFamily" | "modifyColumnFamily", ErrorKind::FamilyNotFound) => {
+            (IO_ERROR, INVALID_FAMILY_OPERATION)
+        }
+        _ => (IO_ERROR, class),
+    };
+    let message = Some(format!("{opening}: {error}"));
+    let can_retry = (id == IO_ERROR).then_some(error.kind() == ErrorKind::Unavailable);
+    reply.begin(format, Header { kind: Kind::Reply, ..header });
+    reply.structure(|reply| reply.field(id, &TIOError { message, can_retry }));
+}
+
+fn raise_undeclared(
+    reply: &mut Writer,
+    format: Format,
+    header: Header<'_>,
+    kind: i32,
+    message: String,
+) {
+    reply.begin(format, Header { kind: Kind::Exception, ..header });
+    TApplicationException { message: Some(message), kind: Some(kind) }.encode(reply);
+}
+
+/// It has no arguments to tell the services apart by, so earlier calls decide.
 fn server_type(session: &mut Session<'_>, _: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
     reply.field(0, &(session.service as i32));
     Ok(())
+}
+
+fn cluster_id(session: &mut Session<'_>, _: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
+    reply.field(0, &session.admin().stats()?.id);
+    Ok(())
+}
+
+fn change_access(_: &mut Session<'_>, _: &mut Reader<'_>, _: &mut Writer) -> Result<()> {
+    Err(Error::unsupported(
+        "widerow has no users or permissions to grant or revoke; restrict who can reach its port",
+    ))
 }

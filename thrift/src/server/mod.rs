@@ -4,8 +4,14 @@ mod acceptor;
 mod connection;
 mod dispatch;
 mod http;
+mod request;
+mod results;
+mod scanner;
 mod scanners;
 mod session;
+mod slow_log;
+mod thrift1;
+mod thrift2;
 
 use std::io;
 use std::net::{SocketAddr, TcpListener};

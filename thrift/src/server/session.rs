@@ -2,15 +2,18 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use widerow_core::{
-    Admin, Call, Cancel, Durability, Mutations, Outcome, Query, Result, RowBatch, Store, TableName,
+    Admin, Call, Cancel, Durability, Error, ErrorKind, Mutations, Outcome, Query, RegionInfo,
+    Result, RowBatch, Store, TableName,
 };
 
 use super::ServerOptions;
 use super::connection::Peer;
 use super::dispatch::Service;
 use super::scanners::Scanners;
+use super::slow_log::SlowLog;
 
 /// What all connections of one server share.
 pub(super) struct Shared {
@@ -18,7 +21,10 @@ pub(super) struct Shared {
     pub options: ServerOptions,
     /// Where the server listens, unless that is a Unix socket.
     pub address: Option<SocketAddr>,
+    /// When the server started, in milliseconds since 1970.
+    pub started: i64,
     pub scanners: Scanners,
+    pub slow_log: SlowLog,
     /// Set when no new call should start.
     pub stopping: Cancel,
     /// Set when calls in progress should give up.
@@ -31,7 +37,9 @@ impl Shared {
             store,
             options,
             address,
+            started: milliseconds(SystemTime::now()),
             scanners: Scanners::default(),
+            slow_log: SlowLog::default(),
             stopping: Cancel::default(),
             cancel: Cancel::default(),
         }
@@ -43,20 +51,24 @@ pub(super) struct Session<'a> {
     pub shared: &'a Shared,
     pub peer: Peer,
     pub call: Call,
+    /// Cancelled once the peer has left. Each poll is a system call.
+    pub hung_up: Cancel,
     /// The service that the client last showed it speaks.
     pub service: Service,
     pub rows: RowBatch,
     mutations: Mutations,
-    last_table: Option<TableName>,
+    /// The table of the last read or write.
+    pub last_table: Option<TableName>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(shared: &'a Shared, peer: Peer) -> Self {
+    pub fn new(shared: &'a Shared, peer: Peer, hung_up: Cancel) -> Self {
         let cancel = Some(shared.cancel.clone());
         Session {
             shared,
             peer,
             call: Call { caller: None, durability: shared.options.durability, cancel },
+            hung_up,
             service: Service::Two,
             rows: RowBatch::new(),
             mutations: Mutations::new(),
@@ -71,6 +83,38 @@ impl<'a> Session<'a> {
 
     pub fn admin(&self) -> Admin<'_> {
         Admin::new(&*self.shared.store, &self.call)
+    }
+
+    pub fn table(&mut self, name: &[u8]) -> Result<TableName> {
+        checked(&mut self.last_table, name).cloned()
+    }
+
+    /// The host and port that serve a region: by default, those that this client reached.
+    pub fn server_of(&self, region: &RegionInfo) -> (String, i32) {
+        match (&region.server, self.peer.local) {
+            (Some(server), _) => {
+                let (host, port) = server.rsplit_once(':').unwrap_or((server, ""));
+                (host.to_owned(), port.parse().unwrap_or(0))
+            }
+            (None, Some(local)) => (local.ip().to_string(), local.port().into()),
+            (None, None) => ("localhost".to_owned(), 0),
+        }
+    }
+
+    /// A table's regions. As in HBase, a missing table has none.
+    pub fn regions(&self, table: &TableName) -> Result<Vec<RegionInfo>> {
+        match self.admin().regions(table.clone()) {
+            Err(error) if error.kind() == ErrorKind::TableNotFound => Ok(Vec::new()),
+            regions => regions,
+        }
+    }
+
+    /// The region of `table` that holds `row`.
+    pub fn region_of(&self, table: &TableName, row: &[u8]) -> Result<RegionInfo> {
+        let mut regions = self.admin().regions(table.clone())?.into_iter();
+        regions.find(|region| region.range.contains(row)).ok_or_else(|| {
+            Error::new(ErrorKind::Internal, format!("no region of \"{table}\" holds the row"))
+        })
     }
 
     /// Reads `keys` into [`Session::rows`], one row for each.
@@ -103,4 +147,9 @@ impl<'a> Session<'a> {
 fn checked<'a>(last: &'a mut Option<TableName>, name: &[u8]) -> Result<&'a TableName> {
     let same = last.take().filter(|last| last.as_str().as_bytes() == name);
     Ok(last.insert(same.map_or_else(|| TableName::new(name), Ok)?))
+}
+
+/// Milliseconds since 1970.
+pub(super) fn milliseconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64
 }

@@ -177,7 +177,7 @@ impl<'a, K: Decode<'a>, V: Decode<'a>> Decode<'a> for Pairs<K, V> {
 /// Reads a struct into one local variable for each field: `read_fields!(reader; 1 => row: &[u8])`.
 /// Unknown fields are skipped, and so is a known id with another type. It uses `?`.
 macro_rules! read_fields {
-    ($reader:expr; $($id:literal => $name:ident: $type:ty),* $(,)?) => {
+    ($reader:expr; $($id:pat => $name:ident: $type:ty),* $(,)?) => {
         $(let mut $name: Option<<$type as $crate::wire::Field<'_>>::Value> = None;)*
         let mut previous = 0;
         while let Some((id, kind)) = $reader.field(previous)? {

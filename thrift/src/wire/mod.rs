@@ -15,7 +15,7 @@ pub(crate) use codec::{Decode, Encode, Field, Pairs, read_fields, wire_structs};
 pub(crate) use format::Format;
 pub(crate) use inbox::{Inbox, ReceiveError};
 pub(crate) use reader::Reader;
-pub(crate) use writer::Writer;
+pub(crate) use writer::{Writer, push_varint};
 
 const BINARY_VERSION: [u8; 2] = [0x80, 0x01];
 const COMPACT_MARK: u8 = 0x82;

@@ -176,16 +176,22 @@ impl Writer {
     }
 
     #[inline]
-    fn varint(&mut self, mut value: u64) {
-        while value >= 0x80 {
-            self.bytes.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.bytes.push(value as u8);
+    fn varint(&mut self, value: u64) {
+        push_varint(&mut self.bytes, value);
     }
 
     #[inline]
     fn is_compact(&self) -> bool {
         self.format.protocol == Protocol::Compact
     }
+}
+
+/// Appends a number as [`super::Reader::varint`] reads it.
+#[inline]
+pub(crate) fn push_varint(bytes: &mut Vec<u8>, mut value: u64) {
+    while value >= 0x80 {
+        bytes.push(value as u8 | 0x80);
+        value >>= 7;
+    }
+    bytes.push(value as u8);
 }

@@ -1,0 +1,85 @@
+//! `filterBytes`: a filter as HBase's Java client serialises it, in protobuf.
+//!
+//! A filter or comparator is a message of its class name (1) and its own message (2).
+
+mod decode;
+mod encode;
+mod protobuf;
+
+use widerow_core::filter::BitOp;
+
+pub(crate) use decode::decode;
+pub(crate) use encode::encode;
+
+const PACKAGE: &str = "org.apache.hadoop.hbase.filter.";
+/// `FilterList.Operator`.
+const MUST_PASS_ALL: u64 = 1;
+const MUST_PASS_ONE: u64 = 2;
+/// `BitComparator.BitwiseOp`, from 1.
+const BIT_OPS: [BitOp; 3] = [BitOp::And, BitOp::Or, BitOp::Xor];
+
+#[cfg(test)]
+mod tests {
+    use widerow_core::{ErrorKind, Filter};
+
+    use super::*;
+
+    #[test]
+    fn every_filter_survives_the_round_trip() {
+        let cases = [
+            "KeyOnlyFilter(true) AND (FirstKeyOnlyFilter() OR PrefixFilter('p'))",
+            "SKIP InclusiveStopFilter('z') AND WHILE PageFilter(5000000000)",
+            "FirstKeyValueMatchingQualifiersFilter('a', '')",
+            "RowFilter(<, 'binary:m') AND FamilyFilter(>=, 'binaryprefix:f')",
+            "QualifierFilter(=, 'regexstring:^a.*') AND ValueFilter(!=, 'substring:x')",
+            "FuzzyRowFilter('abc', '010', 'de', '00') AND RandomRowFilter(0.25)",
+            "MultiRowRangeFilter('a', true, 'c', false, 'x', true, '', false)",
+            "ColumnPrefixFilter('q') AND MultipleColumnPrefixFilter('a', 'b')",
+            "ColumnRangeFilter('a', false, '', true) AND ColumnCountGetFilter(2)",
+            "ColumnPaginationFilter(3, 1) AND ColumnPaginationFilter(3, 'q')",
+            "TimestampsFilter(1, 300, 9000000000000) AND FilterAllFilter()",
+            "SingleColumnValueFilter('f', 'q', >, 'binary:1', true, false)",
+            "SingleColumnValueExcludeFilter('f', '', <=, 'binary:')",
+            "ColumnValueFilter('f', 'q', =, 'binary:v')",
+            "DependentColumnFilter('f', 'q') OR DependentColumnFilter('f', 'q', true, =, 'binary:v')",
+        ];
+        for text in cases {
+            let filter = Filter::parse(text).unwrap();
+            assert_eq!(decode(&encode(&filter).unwrap()).unwrap(), filter, "{text}");
+        }
+    }
+
+    #[test]
+    fn every_comparator_survives_the_round_trip() {
+        use widerow_core::filter::{Comparator, CompareOp, Comparison, Pattern};
+        let decimals =
+            ["0", "127", "128", "-128", "-129", "-256e3", "1.5", "123456789012345678901234.5"];
+        let decimals = decimals.map(|text| Comparator::BigDecimal(text.parse().unwrap()));
+        let others = [
+            Comparator::Null,
+            Comparator::Long(-7),
+            Comparator::Bit(BitOp::Xor, vec![1, 2]),
+            Comparator::BinaryComponent { value: vec![9], offset: 300 },
+            Comparator::Regex(Pattern::new("é", Pattern::CASE_INSENSITIVE, "ISO-8859-1").unwrap()),
+        ];
+        for comparator in decimals.into_iter().chain(others) {
+            let filter = Filter::Value(Comparison::new(CompareOp::Equal, comparator));
+            assert_eq!(decode(&encode(&filter).unwrap()).unwrap(), filter);
+        }
+    }
+
+    #[test]
+    fn damaged_and_deep_filters_are_refused() {
+        let filter = Filter::parse("SKIP ValueFilter(=, 'binary:v')").unwrap();
+        let bytes = encode(&filter).unwrap();
+        for length in 0..bytes.len() {
+            assert!(decode(&bytes[..length]).is_err(), "cut at {length}");
+        }
+        let deep = (0..1000).fold(bytes, |inner, _| {
+            encode::named("SkipFilter", protobuf::Builder::new().bytes(1, &inner)).finish()
+        });
+        assert!(decode(&deep).unwrap_err().message().contains("64 levels"));
+        let custom = protobuf::Builder::new().bytes(1, b"com.example.Mine").finish();
+        assert_eq!(decode(&custom).unwrap_err().kind(), ErrorKind::Unsupported);
+    }
+}
