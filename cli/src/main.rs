@@ -1,0 +1,5 @@
+//! The `widerow` command.
+
+fn main() {
+    std::process::exit(widerow_cli::run(std::env::args_os()));
+}
