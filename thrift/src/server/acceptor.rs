@@ -1,7 +1,7 @@
 //! Accepts connections, gives each a thread, and ends them all on request.
 
 use std::collections::HashMap;
-use std::io;
+use std::io::{self, Read};
 use std::mem::MaybeUninit;
 use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,10 +11,11 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use socket2::{SockAddr, Socket, TcpKeepalive};
+use widerow_core::limits::MAX_REQUEST;
 use widerow_core::{Cancel, Store, blocking};
 
 use super::ServerOptions;
-use super::connection::{self, Peer};
+use super::connection::{self, Ending, Peer};
 use super::session::{Session, Shared};
 
 const BACKLOG: i32 = 4096;
@@ -180,8 +181,10 @@ fn admit(
         move || {
             let session = Session::new(&shared, peer, hang_up_watch(&socket, &shared));
             let served = catch_unwind(AssertUnwindSafe(|| connection::serve(session, &*socket)));
-            if served.is_err() {
-                tracing::error!("closed the Thrift connection from {peer} after a panic");
+            match served {
+                Ok(Ending::Closed) => {}
+                Ok(Ending::Refused) => linger(&socket),
+                Err(_) => tracing::error!("closed the Thrift connection from {peer} after a panic"),
             }
             // Whoever waits in `stop` may count on being the store's last holder.
             drop((shared, socket));
@@ -191,6 +194,13 @@ fn admit(
     })?;
     open.insert(id, socket);
     Ok(())
+}
+
+/// Reads and drops the rest of a refused request. Closing with it unread would reset the
+/// connection before the client, still writing, could read why.
+fn linger(socket: &Socket) {
+    let _ = socket.shutdown(Shutdown::Write);
+    let _ = io::copy(&mut socket.take(8 * MAX_REQUEST as u64), &mut io::sink());
 }
 
 /// A token that is cancelled once the peer has closed its end, or the server gives up on its calls.

@@ -5,12 +5,12 @@ use std::io::{self, Read, Write};
 use std::net::SocketAddr;
 
 use widerow_core::Error;
-use widerow_core::limits::{self, MAX_REQUEST};
+use widerow_core::limits::MAX_REQUEST;
 
 use super::dispatch::Service;
 use super::session::Session;
 use super::{dispatch, http};
-use crate::wire::{Inbox, Reader, ReceiveError, Writer};
+use crate::wire::{Format, Inbox, Malformed, Reader, ReceiveError, Writer};
 
 /// A connection's two ends. A Unix socket has no addresses.
 #[derive(Debug, Clone, Copy)]
@@ -36,54 +36,75 @@ pub(super) struct Connection<'a, S> {
     pub session: Session<'a>,
 }
 
+/// How a connection ended.
+pub(super) enum Ending {
+    Closed,
+    /// The peer has been told why, and may still be sending the request that was refused.
+    Refused,
+}
+
 /// Answers requests until the peer leaves or the server stops. Reads of `stream` should time out.
-pub(super) fn serve(session: Session<'_>, stream: impl Read + Write) {
+pub(super) fn serve(session: Session<'_>, stream: impl Read + Write) -> Ending {
     let peer = session.peer;
     let mut connection =
         Connection { stream, inbox: Inbox::default(), reply: Writer::default(), session };
-    let problem = match connection.run() {
-        Ok(()) => return,
+    let (ending, problem) = match connection.run() {
+        Ok(ending) => return ending,
         Err(ReceiveError::Io(error)) if timed_out(&error) => {
-            "it fell silent in the middle of a request".to_owned()
+            (Ending::Closed, "it fell silent in the middle of a request".to_owned())
         }
         Err(ReceiveError::Io(error)) => {
-            return tracing::debug!("the Thrift connection from {peer} ended: {error}");
+            tracing::debug!("the Thrift connection from {peer} ended: {error}");
+            return Ending::Closed;
         }
-        Err(ReceiveError::Foreign(guess)) => guess.to_owned(),
-        Err(ReceiveError::Malformed(malformed)) => Error::from(malformed).to_string(),
+        Err(ReceiveError::Foreign(guess)) => (Ending::Closed, guess.to_owned()),
+        Err(ReceiveError::Malformed(malformed)) => {
+            (Ending::Closed, Error::from(malformed).to_string())
+        }
         Err(ReceiveError::TooLarge { format, size }) => {
-            let Err(error) = limits::check_size("the request", size, MAX_REQUEST) else { return };
-            tracing::warn!("closing the Thrift connection from {peer}: {error}");
-            if let Ok(header) = Reader::new(connection.inbox.unread(), format.protocol).header() {
-                // Thrift2's choice, the first exception, is one that both services declare.
-                dispatch::refuse(&mut connection.reply, format, header, Service::Two, &error);
-                let _ = connection.stream.write_all(connection.reply.finish());
-                connection.discard(size);
-            }
-            return;
+            let error = Error::invalid(format!(
+                "the request is at least {size} bytes, past the limit of {MAX_REQUEST}; split it"
+            ));
+            let _ = connection.refuse_unread(format, &error);
+            (Ending::Refused, error.to_string())
         }
     };
     tracing::warn!("closed the Thrift connection from {peer}: {problem}");
+    ending
 }
 
 impl<S: Read + Write> Connection<'_, S> {
-    fn run(&mut self) -> Result<(), ReceiveError> {
+    fn run(&mut self) -> Result<Ending, ReceiveError> {
         if !self.await_request()? {
-            return Ok(());
+            return Ok(Ending::Closed);
         }
         // Decided once: else a web page could hide a bare Thrift call in the body of a request.
-        self.inbox.fill(&mut self.stream, http::PREFIX)?;
-        let is_http = http::is_request(self.inbox.unread());
+        let is_http = http::begins(&mut self.stream, &mut self.inbox)?;
         while self.await_request()? {
             if !is_http {
                 let (format, message) = self.inbox.receive(&mut self.stream, MAX_REQUEST)?;
                 dispatch::answer(&mut self.session, format, message, &mut self.reply)?;
                 self.stream.write_all(self.reply.finish())?;
-            } else if !http::exchange(self)? {
-                break;
+            } else if let Some(ending) = http::exchange(self)? {
+                return Ok(ending);
             }
         }
-        Ok(())
+        Ok(Ending::Closed)
+    }
+
+    /// Answers a call, of which only the start has been received, with `error`.
+    fn refuse_unread(&mut self, format: Format, error: &Error) -> io::Result<()> {
+        loop {
+            match Reader::new(self.inbox.unread(), format.protocol).header() {
+                // Thrift2's choice, the first exception, is one that both services declare.
+                Ok(header) => {
+                    break dispatch::refuse(&mut self.reply, format, header, Service::Two, error);
+                }
+                Err(Malformed::Short(size)) => self.inbox.fill(&mut self.stream, size)?,
+                Err(_) => return Ok(()),
+            }
+        }
+        self.stream.write_all(self.reply.finish())
     }
 
     /// Waits, however long, for a request's first byte; false if the server is stopping.
@@ -99,14 +120,6 @@ impl<S: Read + Write> Connection<'_, S> {
             }
         }
         Ok(false)
-    }
-
-    /// Reads and drops about `size` bytes of a refused request. Closing with them unread would
-    /// reset the connection before the client, still writing, could read why.
-    pub fn discard(&mut self, size: usize) {
-        self.inbox = Inbox::default();
-        let most = size.saturating_add(MAX_REQUEST) as u64;
-        let _ = io::copy(&mut (&mut self.stream).take(most), &mut io::sink());
     }
 }
 

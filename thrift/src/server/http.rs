@@ -6,12 +6,10 @@ use std::net::IpAddr;
 use httparse::{EMPTY_HEADER, Request, Status};
 use widerow_core::limits::MAX_REQUEST;
 
-use super::connection::Connection;
+use super::connection::{Connection, Ending};
 use super::dispatch;
-use crate::wire::{Format, Inbox, ReceiveError};
+use crate::wire::{Format, Inbox};
 
-/// The bytes that [`is_request`] needs.
-pub(super) const PREFIX: usize = 4;
 const MAX_HEAD: usize = 64 << 10;
 const MAX_HEADERS: usize = 128;
 
@@ -61,23 +59,32 @@ struct Head {
     keep_alive: bool,
 }
 
-pub(super) fn is_request(start: &[u8]) -> bool {
+/// Reads just enough to tell whether the stream opens with an HTTP request.
+pub(super) fn begins(stream: &mut impl Read, inbox: &mut Inbox) -> io::Result<bool> {
     let methods = [b"POST", b"GET ", b"HEAD", b"PUT ", b"OPTI", b"DELE", b"PATC"];
-    methods.iter().any(|method: &&[u8; PREFIX]| start.starts_with(*method))
+    loop {
+        let start = inbox.unread();
+        if methods.iter().any(|method| start.starts_with(*method)) {
+            return Ok(true);
+        }
+        if !methods.iter().any(|method| method.starts_with(start)) {
+            return Ok(false);
+        }
+        inbox.read_more(stream)?;
+    }
 }
 
-/// Answers one request, and returns whether the connection may carry another.
+/// Answers one request. It returns an ending unless the connection may carry another.
 pub(super) fn exchange(
     connection: &mut Connection<'_, impl Read + Write>,
-) -> Result<bool, ReceiveError> {
+) -> io::Result<Option<Ending>> {
     match answer(connection) {
-        Ok(keep_alive) => Ok(keep_alive),
-        Err(Failure::Io(error)) => Err(error.into()),
+        Ok(keep_alive) => Ok((!keep_alive).then_some(Ending::Closed)),
+        Err(Failure::Io(error)) => Err(error),
         Err(Failure::Refused(Refusal(status, why))) => {
             tracing::warn!("refused an HTTP request from {}: {why}", connection.session.peer);
             respond(&mut connection.stream, status, "text/plain", false, why.as_bytes())?;
-            connection.discard(MAX_REQUEST);
-            Ok(false)
+            Ok(Some(Ending::Refused))
         }
     }
 }

@@ -10,6 +10,8 @@ mod scanner;
 mod scanners;
 mod session;
 mod slow_log;
+#[cfg(test)]
+mod tests;
 mod thrift1;
 mod thrift2;
 
