@@ -6,8 +6,6 @@
 
 use std::cell::Cell;
 
-use parking_lot::{Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
-
 thread_local! {
     static HOOK: Cell<Option<fn()>> = const { Cell::new(None) };
 }
@@ -24,31 +22,4 @@ pub fn announce() {
     if let Some(hook) = HOOK.take() {
         hook();
     }
-}
-
-/// Locks `mutex`, announcing first if that means waiting.
-#[inline]
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.try_lock().unwrap_or_else(|| {
-        announce();
-        mutex.lock()
-    })
-}
-
-/// Locks `lock` for reading, announcing first if that means waiting.
-#[inline]
-pub fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
-    lock.try_read().unwrap_or_else(|| {
-        announce();
-        lock.read()
-    })
-}
-
-/// Locks `lock` for writing, announcing first if that means waiting.
-#[inline]
-pub fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
-    lock.try_write().unwrap_or_else(|| {
-        announce();
-        lock.write()
-    })
 }

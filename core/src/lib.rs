@@ -9,6 +9,7 @@ mod error;
 pub mod filter;
 mod model;
 mod store;
+pub mod sync;
 
 pub use engine::{CheckReport, Clock, Engine, EngineOptions, SystemClock, fs};
 pub use error::{Error, ErrorKind, Result};

@@ -11,7 +11,6 @@ mod value;
 
 pub use comparator::{BitOp, Comparator, CompareOp, Comparison, Substring};
 pub use decimal::Decimal;
-#[allow(unused_imports)]
 pub(crate) use eval::{Candidate, Evaluator, Keep, RowVerdict, Step};
 pub use pattern::Pattern;
 pub use value::{ColumnTest, Filter, FuzzyKey};

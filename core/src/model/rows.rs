@@ -166,7 +166,7 @@ impl RowBatch {
     pub fn push_cell(&mut self, family: &[u8], qualifier: &[u8], timestamp: i64, value: &[u8]) {
         let column = self.column_id(family, qualifier);
         let value_start = self.push_bytes(value);
-        self.push_span(column, timestamp, value_start, value.len());
+        self.cells.push(CellSpan { timestamp, value_start, value_len: value.len() as u32, column });
     }
 
     /// Gives the last cell a TTL of its own, in milliseconds.
@@ -233,16 +233,37 @@ impl RowBatch {
         self.columns.len() as u32 - 1
     }
 
-    /// Adds bytes for [`RowBatch::push_span`] to point at, and returns where they start.
+    /// Adds bytes for [`RowBatch::push_spans`] to point at, and returns where they start.
     #[inline]
     pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> usize {
         self.data.extend_from_slice(bytes);
         self.data.len() - bytes.len()
     }
 
+    /// Adds cells to the last row, each as `(column id, timestamp, value start, value length)`.
     #[inline]
-    pub(crate) fn push_span(&mut self, column: u32, timestamp: i64, start: usize, len: usize) {
-        self.cells.push(CellSpan { timestamp, value_start: start, value_len: len as u32, column });
+    pub(crate) fn push_spans(&mut self, cells: impl Iterator<Item = (u32, i64, usize, usize)>) {
+        self.cells.extend(cells.map(|(column, timestamp, value_start, len)| CellSpan {
+            timestamp,
+            value_start,
+            value_len: len as u32,
+            column,
+        }));
+    }
+
+    /// Removes the last row's cells, and keeps its key.
+    pub(crate) fn clear_last_row(&mut self) {
+        if let Some(row) = self.rows.last() {
+            self.truncate_cells(row.first_cell);
+        }
+    }
+
+    /// Empties the value of the last row's last cell.
+    pub(crate) fn empty_last_value(&mut self) {
+        let first_cell = self.rows.last().map_or(0, |row| row.first_cell);
+        if let Some(cell) = self.cells[first_cell..].last_mut() {
+            cell.value_len = 0;
+        }
     }
 }
 

@@ -1,0 +1,276 @@
+//! What the store holds at one moment. A catalog never changes: an edit publishes a new one, and a
+//! reader keeps the memstores and files of the one it loaded.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use serde::{Deserialize, Serialize};
+
+use super::counter::Counter;
+use super::file::StoreFile;
+use super::memstore::Memstore;
+use super::retention::Retention;
+use crate::{
+    Error, ErrorKind, Namespace, RegionInfo, Result, RowRange, TableInfo, TableName, TableSchema,
+};
+
+#[derive(Clone, Default)]
+pub(crate) struct Catalog {
+    pub namespaces: BTreeMap<String, Namespace>,
+    pub tables: BTreeMap<TableName, Arc<Table>>,
+    pub snapshots: BTreeMap<String, Snapshot>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Snapshot {
+    pub created: i64,
+    /// Its memstores are empty.
+    pub table: Arc<Table>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Table {
+    /// How the log names it. Truncating or restoring a table gives it a new one.
+    pub id: u64,
+    pub schema: Arc<TableSchema>,
+    pub enabled: bool,
+    /// One for each family of the schema, in its order.
+    pub families: Vec<Family>,
+    /// In key order, covering every key.
+    pub regions: Vec<Arc<Region>>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Family {
+    pub id: u64,
+    /// Once set, puts read the column first, so that an expiry cannot uncover an evicted version.
+    pub has_held_cell_ttl: bool,
+    /// Set while an alter rewrites the family: writers wait, and its TTL counts from this moment.
+    #[serde(skip)]
+    pub paused_at: Option<i64>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub id: u64,
+    pub range: RowRange,
+    /// Every write up to this log position is in its files.
+    pub flushed: u64,
+    /// One for each family of the table.
+    pub stores: Vec<FamilyStore>,
+    pub activity: Arc<Activity>,
+}
+
+#[derive(Default)]
+pub(crate) struct Activity {
+    pub reads: Counter,
+    pub writes: AtomicU64,
+    /// Dead rows and cells that reads have passed over since the last purge.
+    pub wasted: AtomicU64,
+    /// The size at which a split last found a single row.
+    pub unsplittable_at: AtomicU64,
+}
+
+/// One family of one region. Each list is oldest first.
+#[derive(Clone, Default)]
+pub(crate) struct FamilyStore {
+    pub files: Vec<FileRef>,
+    /// Waiting for a flush. After a split they also hold the sibling's rows.
+    pub frozen: Vec<Arc<Memstore>>,
+    pub active: Arc<Memstore>,
+}
+
+/// A store file, or the part of it that a region inherited in a split.
+#[derive(Clone)]
+pub(crate) struct FileRef {
+    pub file: Arc<StoreFile>,
+    pub clip: Option<Arc<RowRange>>,
+    /// The bytes of the file that lie within `clip`.
+    pub size: u64,
+}
+
+impl FileRef {
+    pub fn whole(file: Arc<StoreFile>) -> Self {
+        FileRef { size: file.info.size, file, clip: None }
+    }
+
+    /// The part within `range`, if there is any.
+    pub fn clipped(&self, range: &RowRange) -> Result<Option<FileRef>> {
+        let range = self.clip.as_ref().map_or(range.clone(), |clip| clip.intersect(range));
+        let info = &self.file.info;
+        if range.contains(&info.first_row) && range.contains(&info.last_row) {
+            return Ok(Some(self.clone()));
+        }
+        if range.is_empty() || info.last_row < range.start || !range.ends_after(&info.first_row) {
+            return Ok(None);
+        }
+        let index = self.file.index()?;
+        let extent = index.extent(index.blocks_of(&range));
+        let (file, clip) = (self.file.clone(), Some(Arc::new(range)));
+        Ok(Some(FileRef { file, clip, size: extent.end - extent.start }))
+    }
+
+    /// Its share of a count that is known for the whole file.
+    pub fn share_of(&self, count: u64) -> u64 {
+        (count as f64 * self.size as f64 / self.file.info.size.max(1) as f64).ceil() as u64
+    }
+}
+
+impl FamilyStore {
+    /// Newest first.
+    #[inline]
+    pub fn memstores(&self) -> impl Iterator<Item = &Arc<Memstore>> {
+        std::iter::once(&self.active).chain(self.frozen.iter().rev())
+    }
+
+    pub fn freeze(&mut self) {
+        if !self.active.is_empty() {
+            self.frozen.push(std::mem::take(&mut self.active));
+        }
+    }
+}
+
+impl Region {
+    pub fn new(id: u64, range: RowRange, flushed: u64, stores: Vec<FamilyStore>) -> Arc<Region> {
+        Arc::new(Region { id, range, flushed, stores, activity: Arc::default() })
+    }
+
+    pub fn memstores(&self) -> impl Iterator<Item = &Arc<Memstore>> {
+        self.stores.iter().flat_map(FamilyStore::memstores)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &FileRef> {
+        self.stores.iter().flat_map(|store| &store.files)
+    }
+
+    pub fn memstore_size(&self) -> usize {
+        self.memstores().map(|memstore| memstore.size()).sum()
+    }
+
+    pub fn file_size(&self) -> u64 {
+        self.files().map(|file| file.size).sum()
+    }
+
+    /// Where in the log its oldest unflushed write is.
+    pub fn first_position(&self) -> Option<u64> {
+        self.memstores().filter_map(|memstore| memstore.first_position()).min()
+    }
+
+    pub fn info(&self) -> RegionInfo {
+        RegionInfo {
+            id: self.id,
+            range: self.range.clone(),
+            server: None,
+            files: self.files().count() as u64,
+            file_bytes: self.file_size(),
+            memstore_bytes: self.memstore_size() as u64,
+            reads: self.activity.reads.get(),
+            writes: self.activity.writes.load(std::sync::atomic::Ordering::Relaxed),
+        }
+    }
+}
+
+impl Table {
+    /// The position of the region that holds `key`.
+    #[inline]
+    pub fn region_of(&self, key: &[u8]) -> usize {
+        self.regions[1..].partition_point(|region| region.range.start.as_slice() <= key)
+    }
+
+    #[inline]
+    pub fn retention(&self, family: usize, now: i64) -> Retention {
+        let expiry_time = self.families[family].paused_at.map_or(now, |paused| paused.min(now));
+        Retention { now, ..Retention::new(&self.schema.families[family], expiry_time) }
+    }
+
+    /// Whether any answer about this family depends on the clock.
+    #[inline]
+    pub fn expires(&self, family: usize) -> bool {
+        self.families[family].has_held_cell_ttl
+            || self.schema.families[family].time_to_live.is_some()
+    }
+
+    #[inline]
+    pub fn needs_clock(&self) -> bool {
+        (0..self.families.len()).any(|family| self.expires(family))
+    }
+
+    /// A copy with only these regions, and none of their memstores.
+    pub fn files_only(&self, regions: std::ops::Range<usize>) -> Table {
+        let files = |store: &FamilyStore| FamilyStore {
+            files: store.files.clone(),
+            ..FamilyStore::default()
+        };
+        let regions = self.regions[regions].iter().map(|region| {
+            Arc::new(Region {
+                stores: region.stores.iter().map(files).collect(),
+                ..Region::clone(region)
+            })
+        });
+        let (schema, families) = (self.schema.clone(), self.families.clone());
+        Table { schema, families, regions: regions.collect(), ..*self }
+    }
+
+    pub fn info(&self) -> TableInfo {
+        TableInfo { schema: TableSchema::clone(&self.schema), enabled: self.enabled }
+    }
+}
+
+pub(crate) fn no_such_table(name: &TableName) -> Error {
+    let message = format!("table \"{name}\" does not exist; fix the name or create the table");
+    Error::new(ErrorKind::TableNotFound, message)
+}
+
+impl Catalog {
+    #[inline]
+    pub fn table(&self, name: &TableName) -> Result<&Arc<Table>> {
+        self.tables.get(name).ok_or_else(|| no_such_table(name))
+    }
+
+    #[inline]
+    pub fn enabled_table(&self, name: &TableName) -> Result<&Arc<Table>> {
+        let table = self.table(name)?;
+        if !table.enabled {
+            let message = format!("table \"{name}\" is disabled; enable it first");
+            return Err(Error::new(ErrorKind::TableDisabled, message));
+        }
+        Ok(table)
+    }
+
+    pub fn disabled_table(&self, name: &TableName) -> Result<&Arc<Table>> {
+        let table = self.table(name)?;
+        if table.enabled {
+            let message = format!("table \"{name}\" is enabled; this needs it to be disabled");
+            return Err(Error::new(ErrorKind::TableEnabled, message));
+        }
+        Ok(table)
+    }
+
+    pub fn table_mut(&mut self, name: &TableName) -> Result<&mut Table> {
+        self.tables.get_mut(name).map(Arc::make_mut).ok_or_else(|| no_such_table(name))
+    }
+
+    /// The region at position `region`. Positions hold while maintenance is locked out.
+    pub fn region_mut(&mut self, table: &TableName, region: usize) -> Result<&mut Region> {
+        Ok(Arc::make_mut(&mut self.table_mut(table)?.regions[region]))
+    }
+
+    /// Each region of each table, with its position.
+    pub fn regions(&self) -> impl Iterator<Item = (&Arc<Table>, usize, &Arc<Region>)> {
+        self.tables.values().flat_map(|table| {
+            table.regions.iter().enumerate().map(move |(at, region)| (table, at, region))
+        })
+    }
+
+    /// Every use of a file, by tables and by snapshots.
+    pub fn files(&self) -> impl Iterator<Item = &FileRef> {
+        let tables = self.tables.values().chain(self.snapshots.values().map(|s| &s.table));
+        tables.flat_map(|table| &table.regions).flat_map(|region| region.files())
+    }
+
+    /// Every store file once, by id.
+    pub fn distinct_files(&self) -> BTreeMap<u64, &Arc<StoreFile>> {
+        self.files().map(|used| (used.file.info.id, &used.file)).collect()
+    }
+}

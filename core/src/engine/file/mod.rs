@@ -1,0 +1,18 @@
+//! Store files: immutable, checksummed, sorted runs of fragments, one family each.
+//!
+//! `blocks | sealed index and Bloom filter | length of that`. `docs/formats.md` has the details.
+
+mod block;
+mod bloom;
+mod cache;
+mod index;
+mod reader;
+mod writer;
+
+pub(crate) use block::Block;
+pub(crate) use bloom::RowHash;
+pub(crate) use cache::Caching;
+pub(crate) use reader::{FileInfo, Files, StoreFile};
+pub(crate) use writer::FileWriter;
+
+const MAGIC: &[u8; 8] = b"widerowS";

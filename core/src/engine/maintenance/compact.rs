@@ -1,0 +1,183 @@
+//! Compaction, and the choice of what to do next. Callers here hold `compacting`.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::flush::RegionAt;
+use super::policy::{self, Work};
+use super::rewrite::Rewrite;
+use crate::engine::catalog::{FileRef, Region, Table};
+use crate::engine::retention::Retention;
+use crate::engine::state::State;
+use crate::{Call, Result, TableName};
+
+/// Reads must have passed over this many dead rows or cells before a purge is considered.
+const LEAST_WASTE: u64 = 10_000;
+
+type Wanted<'a> = &'a dyn Fn() -> Result<()>;
+
+enum Task {
+    Split(RegionAt),
+    /// Flush and rewrite a region whose reads keep passing over dead rows.
+    Purge(RegionAt),
+    Compact(RegionAt, usize, Work),
+}
+
+/// A purge pays once reads have wasted about as much as it will cost.
+fn needs_purge(region: &Region) -> bool {
+    let wasted = region.activity.wasted.load(Relaxed);
+    wasted >= LEAST_WASTE && {
+        let in_memory: usize = region.memstores().map(|memstore| memstore.rows()).sum();
+        let in_files: u64 =
+            region.files().map(|f| f.share_of(f.file.info.rows.max(f.file.info.cells / 8))).sum();
+        2 * wasted >= in_memory as u64 + in_files
+    }
+}
+
+impl State {
+    #[inline]
+    pub fn note_reads(&self, region: &Region, rows: u64, wasted: u64) {
+        region.activity.reads.add(rows);
+        if wasted > 0 {
+            let before = region.activity.wasted.fetch_add(wasted, Relaxed);
+            if before / LEAST_WASTE != (before + wasted) / LEAST_WASTE {
+                self.workers.compactor.wake();
+            }
+        }
+    }
+
+    /// Splits come first, since they halve what later compactions rewrite; then the family that
+    /// has the most files.
+    fn next_task(&self, only: Option<&TableName>) -> Option<Task> {
+        let catalog = self.catalog.load();
+        let mut in_use = HashMap::new();
+        catalog.files().for_each(|used| *in_use.entry(used.file.info.id).or_default() += used.size);
+        let mut best: Option<(usize, Task)> = None;
+        for (table, at, region) in catalog.regions() {
+            if only.is_some_and(|name| *name != table.schema.name) {
+                continue;
+            }
+            let place = || (table.schema.name.clone(), at);
+            let size = region.file_size();
+            let largest = table.schema.max_file_size.unwrap_or(self.options.region_size);
+            if size > largest && size != region.activity.unsplittable_at.load(Relaxed) {
+                return Some(Task::Split(place()));
+            }
+            if best.is_none()
+                && needs_purge(region)
+                && (!table.needs_clock() || self.clock.now().is_ok())
+            {
+                best = Some((0, Task::Purge(place())));
+            }
+            for (family, store) in region.stores.iter().enumerate() {
+                let files = &store.files;
+                if files.len() > best.as_ref().map_or(0, |(most, _)| *most)
+                    && let Some(work) =
+                        policy::choose(files, &self.retention_now(table, family), &in_use)
+                {
+                    best = Some((files.len(), Task::Compact(place(), family, work)));
+                }
+            }
+        }
+        best.map(|(_, task)| task)
+    }
+
+    /// Does the most pressing task, if there is one, and returns whether there was.
+    pub fn compact_once(
+        &self,
+        call: &Call,
+        only: Option<&TableName>,
+        wanted: Wanted<'_>,
+    ) -> Result<bool> {
+        match self.next_task(only) {
+            None => return Ok(false),
+            Some(Task::Split((table, at))) => {
+                let _flushing = self.wait_for(&self.flushing, call)?;
+                self.split_in_middle(&table, at)?;
+            }
+            Some(Task::Purge(place)) => {
+                let flushing = self.wait_for(&self.flushing, call)?;
+                self.flush(std::slice::from_ref(&place), false)?;
+                drop(flushing);
+                self.compact_region(&place, wanted)?;
+            }
+            Some(Task::Compact(place, family, Work::Merge(run))) => {
+                self.merge_files(&place, family, run, wanted)?
+            }
+            Some(Task::Compact(place, family, Work::Drop(at))) => {
+                self.replace_files(&place, family, at..at + 1, None)?
+            }
+        }
+        Ok(true)
+    }
+
+    /// Leaves each family of the region one file, with no dead cell.
+    pub fn compact_region(&self, place: &RegionAt, wanted: Wanted<'_>) -> Result<()> {
+        let region = self.catalog.load().table(&place.0)?.regions[place.1].clone();
+        let (activity, counts) =
+            (region.activity.clone(), region.stores.iter().map(|s| s.files.len()));
+        let counts: Vec<usize> = counts.collect();
+        drop(region);
+        for (family, files) in counts.into_iter().enumerate().filter(|&(_, files)| files > 0) {
+            self.merge_files(place, family, 0..files, wanted)?;
+        }
+        activity.wasted.store(0, Relaxed);
+        Ok(())
+    }
+
+    /// Merges a run of one family's files into a new file, which nothing lists yet.
+    pub fn rewrite_files(
+        &self,
+        table: &Table,
+        (region, family, run): (usize, usize, Range<usize>),
+        retention: Retention,
+        wanted: Wanted<'_>,
+    ) -> Result<Option<FileRef>> {
+        wanted()?;
+        let region = &table.regions[region];
+        let (range, files) = (&region.range, &region.stores[family].files[run.clone()]);
+        let family = &table.schema.families[family];
+        let rewrite = Rewrite {
+            family,
+            range,
+            files,
+            memstores: &[],
+            retention,
+            keep_markers: run.start > 0,
+        };
+        let output = rewrite.run(self, wanted)?;
+        let mut stats = self.stats.lock();
+        stats.compactions += 1;
+        stats.compacted_bytes += output.as_ref().map_or(0, |file| file.size);
+        Ok(output)
+    }
+
+    fn merge_files(
+        &self,
+        place: &RegionAt,
+        family: usize,
+        run: Range<usize>,
+        wanted: Wanted<'_>,
+    ) -> Result<()> {
+        // Holding the table itself would keep flushed memstores alive for the whole compaction.
+        let table = self.catalog.load().table(&place.0)?.files_only(place.1..place.1 + 1);
+        let retention = self.retention_now(&table, family);
+        let output = self.rewrite_files(&table, (0, family, run.clone()), retention, wanted)?;
+        self.replace_files(place, family, run, output)
+    }
+
+    /// Flushes only add to the end of the list, so `run` still means the same files.
+    fn replace_files(
+        &self,
+        (table, at): &RegionAt,
+        family: usize,
+        run: Range<usize>,
+        output: Option<FileRef>,
+    ) -> Result<()> {
+        self.commit(|catalog| {
+            catalog.region_mut(table, *at)?.stores[family].files.splice(run, output);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,182 @@
+//! The manifest: the catalog and the list of logs, as one sealed MessagePack value.
+//!
+//! It is replaced whole, by rename, so it is never torn and any flaw in it is damage.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::catalog::{Catalog, Family, FamilyStore, FileRef, Region, Snapshot, Table};
+use super::file::{FileInfo, Files, StoreFile};
+use super::folder::{Folder, MANIFEST, MANIFEST_DRAFT, seal};
+use crate::{Error, ErrorKind, Namespace, Result, RowRange, TableSchema};
+
+const MAGIC: &[u8; 8] = b"widerowM";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub header: Header,
+    namespaces: Vec<Namespace>,
+    files: Vec<FileInfo>,
+    tables: Vec<TableRecord>,
+    snapshots: Vec<SnapshotRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Header {
+    /// Random, and fixed for the store's life. It also salts the log's checksums.
+    pub store_id: u64,
+    /// Tables, families, regions and files draw their ids from this one counter.
+    pub next_id: u64,
+    pub clock_floor: i64,
+    /// The position at which each log that is still needed starts.
+    pub logs: Vec<u64>,
+    /// The log is known to be durable up to here.
+    pub synced: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SnapshotRecord {
+    name: String,
+    created: i64,
+    table: TableRecord,
+}
+
+#[derive(Serialize, Deserialize)]
+struct TableRecord {
+    id: u64,
+    schema: Arc<TableSchema>,
+    enabled: bool,
+    families: Vec<Family>,
+    regions: Vec<RegionRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RegionRecord {
+    id: u64,
+    range: RowRange,
+    flushed: u64,
+    /// For each family, oldest first.
+    files: Vec<Vec<FileUse>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FileUse {
+    id: u64,
+    clip: Option<Arc<RowRange>>,
+    size: u64,
+}
+
+impl TableRecord {
+    fn new(table: &Table) -> Self {
+        let file_use = |used: &FileRef| FileUse {
+            id: used.file.info.id,
+            clip: used.clip.clone(),
+            size: used.size,
+        };
+        let regions = table.regions.iter().map(|region| RegionRecord {
+            id: region.id,
+            range: region.range.clone(),
+            flushed: region.flushed,
+            files: region.stores.iter().map(|s| s.files.iter().map(file_use).collect()).collect(),
+        });
+        let Table { id, schema, enabled, families, .. } = table;
+        let (schema, families) = (schema.clone(), families.clone());
+        TableRecord { id: *id, schema, enabled: *enabled, families, regions: regions.collect() }
+    }
+
+    /// `None` if the record breaks a rule that the engine relies on.
+    fn open(self, files: &HashMap<u64, Arc<StoreFile>>) -> Option<Arc<Table>> {
+        let TableRecord { id, schema, enabled, families, regions } = self;
+        let covers_all_keys = regions.first()?.range.start.is_empty()
+            && regions.last()?.range.stop.is_empty()
+            && regions.iter().all(|region| !region.range.is_empty())
+            && regions.windows(2).all(|pair| {
+                !pair[0].range.stop.is_empty() && pair[0].range.stop == pair[1].range.start
+            });
+        let families_agree = schema.altered(&[]).is_ok_and(|normal| normal == *schema)
+            && families.len() == schema.families.len()
+            && regions.iter().all(|region| region.files.len() == families.len());
+        let store = |uses: Vec<FileUse>| {
+            let open = |FileUse { id, clip, size }| {
+                Some(FileRef { file: files.get(&id)?.clone(), clip, size })
+            };
+            let files = uses.into_iter().map(open).collect::<Option<_>>()?;
+            Some(FamilyStore { files, ..FamilyStore::default() })
+        };
+        let regions = regions.into_iter().map(|RegionRecord { id, range, flushed, files }| {
+            Some(Region::new(
+                id,
+                range,
+                flushed,
+                files.into_iter().map(store).collect::<Option<_>>()?,
+            ))
+        });
+        let table =
+            Table { id, schema, enabled, families, regions: regions.collect::<Option<_>>()? };
+        (covers_all_keys && families_agree).then(|| Arc::new(table))
+    }
+}
+
+impl Manifest {
+    pub fn new(header: Header, catalog: &Catalog) -> Self {
+        let snapshots = catalog.snapshots.iter().map(|(name, snapshot)| SnapshotRecord {
+            name: name.clone(),
+            created: snapshot.created,
+            table: TableRecord::new(&snapshot.table),
+        });
+        Manifest {
+            header,
+            namespaces: catalog.namespaces.values().cloned().collect(),
+            files: catalog.distinct_files().values().map(|file| file.info.clone()).collect(),
+            tables: catalog.tables.values().map(|table| TableRecord::new(table)).collect(),
+            snapshots: snapshots.collect(),
+        }
+    }
+
+    pub fn read(folder: &Folder) -> Result<Manifest> {
+        let sealed = folder.read_all(MANIFEST)?;
+        let body = folder.unseal(MANIFEST, MAGIC, &sealed)?;
+        rmp_serde::from_slice(body).map_err(|error| folder.corrupt(MANIFEST, error))
+    }
+
+    pub fn open(self, shared: &Arc<Files>) -> Result<(Header, Catalog)> {
+        let files =
+            self.files.into_iter().map(|info| (info.id, StoreFile::new(shared, info, true)));
+        let files = files.collect();
+        let open = |record: TableRecord| {
+            let problem = format!("its record of table \"{}\" is inconsistent", record.schema.name);
+            record.open(&files).ok_or_else(|| shared.folder.corrupt(MANIFEST, problem))
+        };
+        let mut catalog = Catalog::default();
+        catalog.namespaces.extend(self.namespaces.into_iter().map(|ns| (ns.name.clone(), ns)));
+        for record in self.tables {
+            catalog.tables.insert(record.schema.name.clone(), open(record)?);
+        }
+        for SnapshotRecord { name, created, table } in self.snapshots {
+            catalog.snapshots.insert(name, Snapshot { created, table: open(table)? });
+        }
+        Ok((self.header, catalog))
+    }
+
+    /// Writes the manifest under another name. A failure here changes nothing.
+    pub fn draft(&self, folder: &Folder) -> Result<()> {
+        let body = rmp_serde::to_vec_named(self).map_err(|error| {
+            Error::new(ErrorKind::Internal, format!("cannot encode the manifest: {error}"))
+        })?;
+        let file = folder.create(MANIFEST_DRAFT)?;
+        folder.attempt("write", MANIFEST_DRAFT, file.write_at(&seal(MAGIC, &body), 0))?;
+        folder.attempt("sync", MANIFEST_DRAFT, file.sync())
+    }
+
+    /// Puts the draft in place. After a failure here, either manifest may be the one that lasts.
+    pub fn publish_draft(folder: &Folder, lists_new_files: bool) -> Result<()> {
+        let sync = || folder.attempt("sync", "", folder.0.sync_folder());
+        if lists_new_files {
+            sync()?;
+        }
+        folder.attempt("replace", MANIFEST, folder.0.rename(MANIFEST_DRAFT, MANIFEST))?;
+        sync()
+    }
+}

@@ -1,0 +1,10 @@
+//! Gets and scans. Both find a row's runs, and hand them to one `RowReader`.
+
+mod get;
+mod row;
+mod scan;
+mod selection;
+
+pub(crate) use get::RegionView;
+pub(crate) use row::RowReader;
+pub(crate) use scan::Scanner;

@@ -1,0 +1,255 @@
+//! Scans. One holds the table as it was at opening, and walks it range by range, region by region.
+
+use std::sync::Arc;
+
+use super::RowReader;
+use super::row::RowSource;
+use super::selection::FamilySelection;
+use crate::engine::catalog::Table;
+use crate::engine::cursor::RowCursor;
+use crate::engine::run::Runs;
+use crate::engine::state::State;
+use crate::filter::RowVerdict;
+use crate::{Call, Query, Result, RowBatch, RowRange, RowStream, Scan, TableName, blocking};
+
+/// A page ends once it has grown by this many bytes, or this many rows have been looked at.
+const PAGE_SIZE: usize = 256 << 10;
+const ROWS_PER_PAGE: u64 = 16 << 10;
+/// Looking at more rows than this is no longer a quick call.
+const QUICK_ROWS: u64 = 2 << 10;
+
+impl<'a> RowSource<'a> for &'a RowCursor {
+    #[inline]
+    fn runs(&self, selected: &FamilySelection, _: &Query, runs: &mut Runs<'a>) -> Result<()> {
+        RowCursor::runs(self, selected.family, runs);
+        Ok(())
+    }
+}
+
+pub(crate) struct Scanner {
+    state: Arc<State>,
+    table: Arc<Table>,
+    position: u64,
+    now: i64,
+    query: Query,
+    reverse: bool,
+    rows_left: Option<u64>,
+    /// The ranges still to visit, the next one last.
+    ranges: Vec<RowRange>,
+    /// The last row dealt with, or empty.
+    after: Vec<u8>,
+    reader: RowReader,
+    /// The region that `cursor` reads.
+    region: Option<usize>,
+    cursor: RowCursor,
+    /// The part of the next range that lies in that region, once the cursor has sought it.
+    segment: Option<RowRange>,
+    /// Whether the cursor is still on the row `after`.
+    must_advance: bool,
+    unreported_rows: u64,
+}
+
+impl Scanner {
+    pub fn open(state: &Arc<State>, name: &TableName, scan: Scan) -> Result<Scanner> {
+        let (catalog, position) = state.view()?;
+        let table = catalog.enabled_table(name)?.clone();
+        let now = state.read_time(&table)?;
+        let Scan { ranges, reverse, after, limit, query } = scan;
+        let reader = RowReader::new(&table, &query, reverse, now)?;
+        let mut ranges = Scan::selected_ranges(ranges, after.as_deref(), reverse);
+        if let Some(possible) = reader.filter.as_ref().and_then(|filter| filter.row_ranges()) {
+            ranges = RowRange::intersect_all(&ranges, &possible);
+        }
+        if !reverse {
+            ranges.reverse();
+        }
+        Ok(Scanner {
+            state: state.clone(),
+            table,
+            position,
+            now,
+            query,
+            reverse,
+            rows_left: limit,
+            ranges,
+            after: Vec::new(),
+            reader,
+            region: None,
+            cursor: RowCursor::new(reverse),
+            segment: None,
+            must_advance: false,
+            unreported_rows: 0,
+        })
+    }
+
+    #[inline]
+    fn is_finished(&self) -> bool {
+        self.ranges.is_empty()
+            || self.rows_left == Some(0)
+            || self.reader.filter.as_ref().is_some_and(|filter| filter.is_done())
+    }
+
+    /// Drops the keys below `bound` or, in reverse, those at or above it.
+    fn skip_to(&mut self, bound: Vec<u8>) {
+        let rest = match (self.reverse, bound.is_empty()) {
+            (true, true) => return self.ranges.clear(),
+            (true, false) => RowRange::new([], bound),
+            (false, _) => RowRange::new(bound, []),
+        };
+        self.segment = None;
+        while let Some(range) = self.ranges.pop().map(|range| range.intersect(&rest)) {
+            if !range.is_empty() {
+                return self.ranges.push(range);
+            }
+        }
+    }
+
+    fn skip_past_last_row(&mut self) {
+        if !self.after.is_empty() {
+            self.skip_to(if self.reverse {
+                self.after.clone()
+            } else {
+                RowRange::successor(&self.after)
+            });
+        }
+    }
+
+    fn enter_segment(&mut self) -> Result<()> {
+        let Some(range) = self.ranges.last() else { return Ok(()) };
+        let regions = &self.table.regions;
+        let at = match self.reverse {
+            true => regions.partition_point(|region| range.ends_after(&region.range.start)) - 1,
+            false => self.table.region_of(&range.start),
+        };
+        let segment = range.intersect(&regions[at].range);
+        if self.region != Some(at) {
+            self.report();
+            self.region = Some(at);
+            self.cursor = RowCursor::new(self.reverse);
+            for selected in &self.reader.selection {
+                let (family, store) =
+                    (selected.family, &self.table.regions[at].stores[selected.family]);
+                store
+                    .memstores()
+                    .for_each(|memstore| self.cursor.add_memstore(family, memstore, self.position));
+                // Cells that are all too old cannot hide or outrank one in the time range.
+                let relevant = store.files.iter().rev().filter(|used| {
+                    used.file.info.max_timestamp >= selected.time_range.min
+                        || used.file.info.has_markers()
+                });
+                relevant.for_each(|used| self.cursor.add_file(family, used, selected.caching));
+            }
+        }
+        self.must_advance = false;
+        self.cursor.seek(&segment)?;
+        self.segment = Some(segment);
+        Ok(())
+    }
+
+    fn leave_segment(&mut self) {
+        match self.segment.take() {
+            Some(segment) if self.reverse => self.skip_to(segment.start),
+            Some(segment) if !segment.stop.is_empty() => self.skip_to(segment.stop),
+            _ => self.ranges.clear(),
+        }
+    }
+
+    fn report(&mut self) {
+        if let Some(region) = self.region {
+            let (rows, wasted) = (
+                std::mem::take(&mut self.unreported_rows),
+                std::mem::take(&mut self.reader.wasted),
+            );
+            self.state.note_reads(&self.table.regions[region], rows, wasted);
+        }
+    }
+
+    /// Deals with one row, or moves to the next segment.
+    #[inline]
+    fn step(&mut self, out: &mut RowBatch) -> Result<()> {
+        let Some(segment) = &self.segment else { return self.enter_segment() };
+        if std::mem::take(&mut self.must_advance) {
+            self.cursor.advance()?;
+        }
+        let within = |key: &&[u8]| {
+            if self.reverse { segment.contains(key) } else { segment.ends_after(key) }
+        };
+        let Some(key) = self.cursor.key().filter(within) else {
+            self.leave_segment();
+            return Ok(());
+        };
+        let mut seek = None;
+        match self.reader.filter.as_mut().map_or(RowVerdict::Read, |filter| filter.start_row(key)) {
+            RowVerdict::Read => {
+                let rows = out.len();
+                out.push_row(key);
+                match self.reader.read(&self.table, &self.query, &&self.cursor, out) {
+                    Ok(true) => self.rows_left = self.rows_left.map(|left| left - 1),
+                    empty_or_failed => {
+                        out.truncate(rows);
+                        empty_or_failed?;
+                    }
+                }
+            }
+            RowVerdict::Skip => {}
+            RowVerdict::Seek(bound) => seek = Some(bound),
+            RowVerdict::Done => self.ranges.clear(),
+        }
+        key.clone_into(&mut self.after);
+        self.must_advance = true;
+        self.unreported_rows += 1;
+        if let Some(bound) = seek {
+            self.skip_past_last_row();
+            self.skip_to(bound);
+        }
+        Ok(())
+    }
+
+    /// After an error in the middle of a row, goes back to just past the last whole one.
+    fn recover(&mut self) -> Result<()> {
+        self.segment = None;
+        self.skip_past_last_row();
+        if let Some(filter) = &self.reader.filter {
+            self.query.filter = filter.remainder();
+            self.reader = RowReader::new(&self.table, &self.query, self.reverse, self.now)?;
+        }
+        Ok(())
+    }
+}
+
+impl RowStream for Scanner {
+    fn next_page(&mut self, call: &Call, max_rows: usize, out: &mut RowBatch) -> Result<bool> {
+        self.state.check_wanted(call)?;
+        self.reader.start_batch();
+        let (most_rows, most_bytes) = (out.len().saturating_add(max_rows), out.size() + PAGE_SIZE);
+        let mut steps = 0;
+        while !self.is_finished()
+            && out.len() < most_rows
+            && out.size() < most_bytes
+            && steps < ROWS_PER_PAGE
+        {
+            if let Err(error) = self.step(out) {
+                self.recover()?;
+                return Err(error);
+            }
+            steps += 1;
+            if steps % QUICK_ROWS == 0 {
+                blocking::announce();
+                self.state.check_wanted(call)?;
+            }
+        }
+        self.report();
+        Ok(!self.is_finished())
+    }
+
+    fn remainder(&self) -> Option<Scan> {
+        let filter = self.reader.filter.as_ref().and_then(|filter| filter.remainder());
+        (!self.is_finished()).then(|| Scan {
+            ranges: self.ranges.clone(),
+            reverse: self.reverse,
+            after: Some(self.after.clone()).filter(|after| !after.is_empty()),
+            limit: self.rows_left,
+            query: Query { filter, ..self.query.clone() },
+        })
+    }
+}
