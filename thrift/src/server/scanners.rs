@@ -1,6 +1,6 @@
 //! A server's open scanners, by id. They belong to no connection, so a timer reclaims them.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -36,8 +36,8 @@ impl Scanners {
         loop {
             let id = table.next_id;
             table.next_id = id.checked_add(1).unwrap_or(0);
-            if !table.open.contains_key(&id) {
-                table.open.insert(id, lease);
+            if let Entry::Vacant(free) = table.open.entry(id) {
+                free.insert(lease);
                 return id;
             }
         }

@@ -25,26 +25,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_filter_survives_the_round_trip() {
-        let cases = [
-            "KeyOnlyFilter(true) AND (FirstKeyOnlyFilter() OR PrefixFilter('p'))",
-            "SKIP InclusiveStopFilter('z') AND WHILE PageFilter(5000000000)",
-            "FirstKeyValueMatchingQualifiersFilter('a', '')",
-            "RowFilter(<, 'binary:m') AND FamilyFilter(>=, 'binaryprefix:f')",
-            "QualifierFilter(=, 'regexstring:^a.*') AND ValueFilter(!=, 'substring:x')",
-            "FuzzyRowFilter('abc', '010', 'de', '00') AND RandomRowFilter(0.25)",
-            "MultiRowRangeFilter('a', true, 'c', false, 'x', true, '', false)",
-            "ColumnPrefixFilter('q') AND MultipleColumnPrefixFilter('a', 'b')",
-            "ColumnRangeFilter('a', false, '', true) AND ColumnCountGetFilter(2)",
-            "ColumnPaginationFilter(3, 1) AND ColumnPaginationFilter(3, 'q')",
-            "TimestampsFilter(1, 300, 9000000000000) AND FilterAllFilter()",
-            "SingleColumnValueFilter('f', 'q', >, 'binary:1', true, false)",
-            "SingleColumnValueExcludeFilter('f', '', <=, 'binary:')",
-            "ColumnValueFilter('f', 'q', =, 'binary:v')",
-            "DependentColumnFilter('f', 'q') OR DependentColumnFilter('f', 'q', true, =, 'binary:v')",
-        ];
-        for text in cases {
-            let filter = Filter::parse(text).unwrap();
+    fn what_the_java_client_sends_is_read_and_survives_the_round_trip() {
+        for line in include_str!("from_java.txt").lines().skip(1) {
+            let (text, hex) = line.split_once('\t').unwrap();
+            let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+            let sent = Vec::from_iter((0..hex.len()).step_by(2).map(byte));
+            // Java zeroes the gaps in a fuzzy key.
+            let filter = Filter::parse(text.replace('?', "\0")).unwrap();
+            assert_eq!(decode(&sent).unwrap(), filter, "{text}");
             assert_eq!(decode(&encode(&filter).unwrap()).unwrap(), filter, "{text}");
         }
     }
