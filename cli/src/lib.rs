@@ -1,5 +1,6 @@
 //! The `widerow` command, as a function, so that the Python wheel can carry it too.
 
+mod check;
 mod serve;
 mod store_options;
 
@@ -20,6 +21,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Check(check::Check),
 }
 
 /// Runs the command, whose own name is the first of `args`, and returns its exit code: 0 for
@@ -34,6 +36,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> i32 {
     };
     let done = match arguments.command {
         Command::Serve(command) => command.run(),
+        Command::Check(command) => command.run(),
     };
     let Err(error) = done else { return 0 };
     let _ = writeln!(io::stderr(), "widerow: {error}");
