@@ -1,6 +1,7 @@
 //! The `widerow` command, as a function, so that the Python wheel can carry it too.
 
 mod check;
+mod copy;
 mod serve;
 mod store_options;
 
@@ -22,6 +23,7 @@ struct Arguments {
 enum Command {
     Serve(serve::Serve),
     Check(check::Check),
+    Copy(copy::Copy),
 }
 
 /// Runs the command, whose own name is the first of `args`, and returns its exit code: 0 for
@@ -37,6 +39,7 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> i32 {
     let done = match arguments.command {
         Command::Serve(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::Copy(command) => command.run(),
     };
     let Err(error) = done else { return 0 };
     let _ = writeln!(io::stderr(), "widerow: {error}");

@@ -25,6 +25,7 @@ pub struct Connection {
 
 pub(crate) struct Shared {
     store: Arc<dyn Store>,
+    is_hbase: bool,
     target: Target,
     options: Options,
     pub servers: Servers,
@@ -34,12 +35,12 @@ impl Connection {
     /// Opens a target that is already parsed.
     pub fn open(target: Target, options: Options) -> Result<Connection> {
         options.validate()?;
-        let mut store = crate::open::open(&target, &options)?;
+        let (mut store, is_hbase) = crate::open::open(&target, &options)?;
         if options.read_only {
             store = Arc::new(ReadOnly(store));
         }
         let call = Call { durability: options.durability, ..Call::default() };
-        let shared = Shared { store, target, options, servers: Servers::default() };
+        let shared = Shared { store, is_hbase, target, options, servers: Servers::default() };
         Ok(Connection { shared: Arc::new(shared), call })
     }
 
@@ -62,6 +63,12 @@ impl Connection {
     /// Where the store lives.
     pub fn target(&self) -> &Target {
         &self.shared.target
+    }
+
+    /// Whether the target is Apache HBase, which refuses some calls as
+    /// [`crate::ErrorKind::Unsupported`].
+    pub fn is_hbase(&self) -> bool {
+        self.shared.is_hbase
     }
 
     /// The settings it was opened with.

@@ -23,6 +23,7 @@
 mod admin;
 mod batch;
 mod connection;
+mod copy;
 mod edit;
 mod open;
 mod options;
@@ -31,6 +32,7 @@ mod read_only;
 mod row;
 mod scanner;
 mod serve;
+mod share;
 mod spec;
 mod table;
 mod target;
@@ -38,6 +40,9 @@ mod write;
 
 pub use batch::{Batch, BatchOptions};
 pub use connection::{Connection, connect};
+pub use copy::{
+    CopyOptions, CopyPlan, CopyProgress, CopyStart, Difference, TableCopy, Verification,
+};
 pub use edit::{RowEdit, check_that};
 pub use options::Options;
 pub use row::OwnedRow;

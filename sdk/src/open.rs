@@ -1,26 +1,21 @@
 //! Picks the [`Store`] behind a target. Each connection gets one that is its own to close.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use crate::{Engine, Error, Options, Result, Store, Target};
+use widerow_thrift::Client;
 
-pub(crate) fn open(target: &Target, options: &Options) -> Result<Arc<dyn Store>> {
-    match target {
-        Target::Folder(path) => open_folder(path, options),
-        Target::Memory => open_memory(options),
-        Target::Thrift(address) => open_thrift(address, options),
-    }
-}
+use crate::share::SharedFolder;
+use crate::{Engine, Options, Result, Store, Target};
 
-fn open_folder(path: &Path, options: &Options) -> Result<Arc<dyn Store>> {
-    Ok(Arc::new(Engine::open(path, options.engine())?))
-}
-
-fn open_memory(options: &Options) -> Result<Arc<dyn Store>> {
-    Ok(Arc::new(Engine::memory(options.engine())?))
-}
-
-fn open_thrift(address: &str, _options: &Options) -> Result<Arc<dyn Store>> {
-    Err(Error::unsupported(format!("cannot open thrift://{address}: there is no Thrift client")))
+/// The store, and whether it is Apache HBase.
+pub(crate) fn open(target: &Target, options: &Options) -> Result<(Arc<dyn Store>, bool)> {
+    Ok(match target {
+        Target::Folder(path) => (Arc::new(SharedFolder::open(path, options)?), false),
+        Target::Memory => (Arc::new(Engine::memory(options.engine())?), false),
+        Target::Thrift(address) => {
+            let client = Client::connect(address, options.timeout)?;
+            let is_hbase = client.is_hbase();
+            (Arc::new(client), is_hbase)
+        }
+    })
 }

@@ -1,9 +1,13 @@
-//! HBase's two Thrift services, `Hbase` and `THBaseService`, over any [`widerow_core::Store`].
+//! HBase's two Thrift services, `Hbase` and `THBaseService`, over any [`widerow_core::Store`],
+//! and a [`Client`] that is one.
 
+mod client;
 mod hbase;
+mod native;
 mod server;
 mod wire;
 
-#[cfg(unix)]
-pub use server::UnixServer;
+pub use client::socket::poll;
+pub use client::{Client, Dial, fork, lock};
+pub use native::Host;
 pub use server::{Server, ServerOptions};

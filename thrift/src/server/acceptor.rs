@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{self, Read};
-use std::mem::MaybeUninit;
 use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -17,6 +16,7 @@ use widerow_core::{Cancel, Store, blocking};
 use super::ServerOptions;
 use super::connection::{self, Ending, Peer};
 use super::session::{Session, Shared};
+use crate::client::socket::{self, Peek};
 
 const BACKLOG: i32 = 4096;
 /// How long calls in progress get to finish when the server stops.
@@ -207,13 +207,9 @@ fn linger(socket: &Socket) {
 fn hang_up_watch(socket: &Arc<Socket>, shared: &Shared) -> Cancel {
     let (socket, stopping, cancel) =
         (socket.clone(), shared.stopping.clone(), shared.cancel.clone());
-    Cancel::polling(move || {
-        let flags = libc::MSG_PEEK | libc::MSG_DONTWAIT;
-        match socket.recv_with_flags(&mut [MaybeUninit::uninit()], flags) {
-            // Stopping shuts the reading side, which looks the same as a peer that has left.
-            _ if stopping.is_cancelled() => cancel.is_cancelled(),
-            Ok(waiting) => waiting == 0,
-            Err(error) => error.kind() == io::ErrorKind::ConnectionReset,
-        }
+    socket::watch(move || match stopping.is_cancelled() {
+        // Stopping shuts the reading side, which looks the same as a peer that has left.
+        true => cancel.is_cancelled(),
+        false => socket::peek(&socket) == Peek::Ended,
     })
 }

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use widerow_core::{Error, ErrorKind, Result, limits};
+use widerow_core::{Call, Error, ErrorKind, Result, limits};
 
 use super::session::Session;
 use super::{slow_log, thrift1, thrift2};
@@ -10,7 +10,10 @@ use crate::hbase::errors::{
     INTERNAL_ERROR, INVALID_FAMILY_OPERATION, NAMESPACE_EXISTS, TApplicationException, TIOError,
     UNKNOWN_METHOD, class_of,
 };
-use crate::wire::{Decoded, Encode, Format, Header, Kind, Reader, ReceiveError, Type, Writer};
+use crate::native;
+use crate::wire::{
+    Decoded, Encode, Format, Header, Kind, Reader, ReceiveError, Type, Writer, read_fields,
+};
 
 /// A frame's length is a signed 32-bit number.
 const MAX_REPLY: usize = i32::MAX as usize;
@@ -56,6 +59,7 @@ pub(super) fn answer(
 fn route(session: &mut Session<'_>, name: &str, arguments: &Reader<'_>) -> Option<Method> {
     match name {
         "getThriftServerType" => return Some(server_type),
+        native::METHOD => return Some(native_request),
         "getClusterId" => return Some(cluster_id),
         "grant" | "revoke" => return Some(change_access),
         _ => {}
@@ -144,6 +148,17 @@ fn raise_undeclared(
 /// It has no arguments to tell the services apart by, so earlier calls decide.
 fn server_type(session: &mut Session<'_>, _: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
     reply.field(0, &(session.service as i32));
+    Ok(())
+}
+
+fn native_request(
+    session: &mut Session<'_>,
+    arguments: &mut Reader<'_>,
+    reply: &mut Writer,
+) -> Result<()> {
+    read_fields!(arguments; 1 => request: &[u8]);
+    let call = Call { cancel: Some(session.hung_up.clone()), ..session.call.clone() };
+    reply.field(0, &session.shared.native.handle(&call, request)?.as_slice());
     Ok(())
 }
 

@@ -94,25 +94,3 @@ impl Server {
         self.acceptor.stop();
     }
 }
-
-/// A [`Server`] on a Unix socket.
-#[cfg(unix)]
-pub struct UnixServer(Acceptor);
-
-#[cfg(unix)]
-impl UnixServer {
-    /// Starts serving `store` to those who connect to `listener`. It ignores `options.address`.
-    pub fn start(
-        store: Arc<dyn Store>,
-        listener: std::os::unix::net::UnixListener,
-        options: ServerOptions,
-    ) -> Result<UnixServer> {
-        let acceptor = Acceptor::start(std::os::fd::OwnedFd::from(listener).into(), store, options);
-        acceptor.map(UnixServer).map_err(|error| Error::io("serve on a Unix socket", error))
-    }
-
-    /// See [`Server::stop`]. The socket's file is left in place.
-    pub fn stop(&self) {
-        self.0.stop();
-    }
-}

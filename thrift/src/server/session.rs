@@ -14,6 +14,7 @@ use super::connection::Peer;
 use super::dispatch::Service;
 use super::scanners::Scanners;
 use super::slow_log::SlowLog;
+use crate::native;
 
 /// What all connections of one server share.
 pub(super) struct Shared {
@@ -25,6 +26,7 @@ pub(super) struct Shared {
     pub started: i64,
     pub scanners: Scanners,
     pub slow_log: SlowLog,
+    pub native: native::Service,
     /// Set when no new call should start.
     pub stopping: Cancel,
     /// Set when calls in progress should give up.
@@ -34,6 +36,7 @@ pub(super) struct Shared {
 impl Shared {
     pub fn new(store: Arc<dyn Store>, options: ServerOptions, address: Option<SocketAddr>) -> Self {
         Shared {
+            native: native::Service::new(store.clone()),
             store,
             options,
             address,
@@ -51,7 +54,7 @@ pub(super) struct Session<'a> {
     pub shared: &'a Shared,
     pub peer: Peer,
     pub call: Call,
-    /// Cancelled once the peer has left. Each poll is a system call.
+    /// Cancelled once the peer has left.
     pub hung_up: Cancel,
     /// The service that the client last showed it speaks.
     pub service: Service,

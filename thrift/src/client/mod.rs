@@ -1,0 +1,181 @@
+//! A server as a [`Store`]: widerow through its own method, Apache HBase through plain Thrift2.
+
+mod detect;
+mod dial;
+pub mod fork;
+mod hbase;
+mod link;
+mod native;
+mod native_scan;
+mod pool;
+mod queue;
+mod rpc;
+pub(crate) mod socket;
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use widerow_core::{
+    AdminReply, AdminRequest, Call, Completion, Error, ErrorKind, Mutations, Outcome, Query,
+    Result, RowBatch, RowStream, Scan, Store, TableName,
+};
+
+use crate::native::message::Write;
+use detect::Peer;
+pub use dial::Dial;
+use fork::{Local, PerProcess};
+use hbase::HBase;
+use native::Native;
+use pool::Pool;
+use queue::Queue;
+
+/// How often a wait looks up to see whether it should go on.
+const TICK: Duration = Duration::from_millis(25);
+
+/// A pool of connections to one server. A forked child gets connections of its own.
+///
+/// Reads are retried and scans resumed until the time-out. A write that was sent and not answered
+/// is never repeated: it fails with [`ErrorKind::OutcomeUnknown`].
+pub struct Client {
+    dial: Arc<dyn Dial>,
+    peer: Peer,
+    timeout: Duration,
+    closed: AtomicBool,
+    session: PerProcess<Session>,
+}
+
+struct Session {
+    backend: Arc<dyn Backend>,
+    queue: Arc<Queue>,
+}
+
+/// One kind of server.
+trait Backend: Store {
+    /// Applies `writes` in order, and gives the outcome of each.
+    fn mutate_all(&self, writes: &[Write]) -> Vec<Result<Outcome>>;
+}
+
+impl Client {
+    /// Connects to widerow, or to HBase's Thrift2 gateway, at `host:port`.
+    pub fn connect(address: &str, timeout: Duration) -> Result<Client> {
+        let dial: Arc<dyn Dial> = Arc::new(dial::Tcp { address: address.to_owned(), timeout });
+        let peer = detect::detect(&dial, timeout)?;
+        Ok(Client { peer, ..Client::with_dial(dial, timeout) })
+    }
+
+    /// A client of the widerow server that `dial` reaches. It connects on first use.
+    pub fn with_dial(dial: Arc<dyn Dial>, timeout: Duration) -> Client {
+        let closed = AtomicBool::new(false);
+        Client { dial, peer: Peer::Widerow, timeout, closed, session: PerProcess::new() }
+    }
+
+    /// Whether the server is Apache HBase rather than widerow.
+    pub fn is_hbase(&self) -> bool {
+        self.peer != Peer::Widerow
+    }
+
+    /// Whether every submitted write has completed.
+    pub fn is_idle(&self) -> bool {
+        self.session.get().is_none_or(|session| session.queue.is_idle())
+    }
+
+    fn session(&self) -> Result<&Session> {
+        if self.closed.load(Ordering::Relaxed) {
+            return Err(closed());
+        }
+        self.session.get_or_make(|| {
+            let pool = |greeting| Pool::new(self.dial.clone(), greeting, self.timeout);
+            let backend: Arc<dyn Backend> = match self.peer {
+                Peer::Widerow => Arc::new(Native::new(pool(Box::new(native::greet)))),
+                Peer::HBase(format) => {
+                    let pool = pool(Box::new(move |link| detect::service(link, format).map(drop)));
+                    Arc::new(HBase::new(pool, format))
+                }
+            };
+            Ok(Session { queue: Queue::new(backend.clone()), backend })
+        })
+    }
+
+    /// The backend, once the writes that were submitted before this call have completed.
+    fn in_order(&self, call: &Call) -> Result<&dyn Backend> {
+        let session = self.session()?;
+        session.queue.settle(call)?;
+        Ok(&*session.backend)
+    }
+}
+
+impl Store for Client {
+    fn get(
+        &self,
+        call: &Call,
+        table: &TableName,
+        keys: &[&[u8]],
+        query: &Query,
+        out: &mut RowBatch,
+    ) -> Result<()> {
+        self.session()?.backend.get(call, table, keys, query, out)
+    }
+
+    fn scan(&self, call: &Call, table: &TableName, scan: Scan) -> Result<Box<dyn RowStream>> {
+        Ok(Box::new(Local::new(self.session()?.backend.scan(call, table, scan)?)))
+    }
+
+    fn count(&self, call: &Call, table: &TableName, scan: Scan) -> Result<u64> {
+        self.session()?.backend.count(call, table, scan)
+    }
+
+    fn mutate(&self, call: &Call, table: &TableName, mutations: &Mutations) -> Result<Outcome> {
+        self.in_order(call)?.mutate(call, table, mutations)
+    }
+
+    fn submit(&self, call: &Call, table: &TableName, mutations: &Mutations, done: Completion) {
+        let (table, mutations) = (table.clone(), mutations.clone());
+        let write = Write { table, durability: call.durability, mutations };
+        match self.session() {
+            Ok(session) => session.queue.submit(call, write, done),
+            Err(error) => done(Err(error)),
+        }
+    }
+
+    fn admin(&self, call: &Call, request: AdminRequest) -> Result<AdminReply> {
+        self.in_order(call)?.admin(call, request)
+    }
+
+    /// Submitted writes are sent first.
+    fn close(&self) -> Result<()> {
+        self.closed.store(true, Ordering::Relaxed);
+        self.session
+            .get()
+            .map_or(Ok(()), |session| session.queue.close().and(session.backend.close()))
+    }
+}
+
+impl RowStream for Local<Box<dyn RowStream>> {
+    #[inline]
+    fn next_page(&mut self, call: &Call, max_rows: usize, out: &mut RowBatch) -> Result<bool> {
+        self.get_mut("this scan")?.next_page(call, max_rows, out)
+    }
+
+    fn remainder(&self) -> Option<Scan> {
+        self.get()?.remainder()
+    }
+}
+
+fn closed() -> Error {
+    Error::new(ErrorKind::Closed, "the connection is closed; connect again")
+}
+
+fn append_rows(out: &mut RowBatch, rows: RowBatch) {
+    if out.is_empty() {
+        *out = rows;
+    } else {
+        rows.iter().for_each(|row| out.push_copy(row));
+    }
+}
+
+/// The locks here are `std`'s, which keep no global state for a forked child to trip on. What they
+/// guard is whole between statements, so a panic elsewhere does not spoil it.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,150 @@
+//! A widerow server as a store.
+
+use std::borrow::Cow;
+use std::mem;
+use std::sync::{Arc, Mutex};
+
+use serde_bytes::Bytes;
+use widerow_core::{
+    AdminReply, AdminRequest, Call, Durability, Error, ErrorKind, Mutations, Outcome, Query,
+    Result, RowBatch, RowStream, Scan, Store, TableName,
+};
+
+use super::link::{Exchange, Fault};
+use super::native_scan::NativeScan;
+use super::pool::{Effect, Pool};
+use super::rpc::{self, Answer};
+use super::{Backend, append_rows, lock};
+use crate::native::METHOD;
+use crate::native::message::{self, Message, Reply, Request, Ticket, Write};
+use crate::wire::{Format, Writer};
+
+#[derive(Clone)]
+pub(super) struct Native {
+    pub pool: Arc<Pool>,
+    /// Dropped scans. The next request tells the server, so that a drop never waits.
+    abandoned: Arc<Mutex<Vec<Ticket>>>,
+}
+
+/// Says hello, and returns whether the server knows widerow's method.
+pub(super) fn hello(exchange: &mut Exchange<'_>, format: Format) -> Result<bool, Fault> {
+    let (durability, request) = (Durability::default(), Request::Hello);
+    let mut request = seal(format, &Message { durability, abandoned: Vec::new(), request })?;
+    Ok(round_trip(exchange, request.finish())?.transpose()?.is_some())
+}
+
+pub(super) fn greet(exchange: &mut Exchange<'_>) -> Result<(), Fault> {
+    hello(exchange, Format::default())?.then_some(()).ok_or_else(replaced)
+}
+
+fn replaced() -> Fault {
+    Error::new(ErrorKind::Unavailable, "the server is no longer widerow; connect again").into()
+}
+
+fn seal(format: Format, message: &Message<'_>) -> Result<Writer> {
+    let payload = message::encode(message)?;
+    rpc::request(format, METHOD, |arguments| arguments.field(1, &payload.as_slice()))
+}
+
+/// Whether an error from the server only means that it is shutting down, with nothing written.
+pub(super) fn is_farewell(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Cancelled | ErrorKind::Closed)
+}
+
+/// `None` if the server lacks the method.
+fn round_trip(exchange: &mut Exchange<'_>, request: &[u8]) -> Result<Option<Result<Reply>>, Fault> {
+    let reply = match rpc::answer(exchange.round_trip(request)?)? {
+        Answer::Value(mut value) => message::decode(value.binary()?)?,
+        Answer::Raised(exception) => Reply::Failed(exception.into()),
+        Answer::UnknownMethod => return Ok(None),
+        Answer::Void | Answer::Crashed(_) => return Err(unfitting().into()),
+    };
+    match reply {
+        Reply::Failed(error) if !is_farewell(&error) => Ok(Some(Err(error))),
+        Reply::Failed(_) | Reply::Leaving => Err(exchange.turned_away()),
+        reply => Ok(Some(Ok(reply))),
+    }
+}
+
+pub(super) fn unfitting() -> Error {
+    Error::new(ErrorKind::Internal, "the server's answer does not fit the request")
+}
+
+impl Native {
+    pub fn new(pool: Pool) -> Self {
+        Native { pool: Arc::new(pool), abandoned: Arc::default() }
+    }
+
+    pub fn abandon(&self, ticket: Ticket) {
+        lock(&self.abandoned).push(ticket);
+    }
+
+    pub fn ask(&self, call: &Call, effect: Effect, request: Request<'_>) -> Result<Reply> {
+        let abandoned = mem::take(&mut *lock(&self.abandoned));
+        let message = Message { durability: call.durability, abandoned, request };
+        let mut request = seal(Format::default(), &message)?;
+        self.pool
+            .run(call, effect, |link| round_trip(link, request.finish())?.ok_or_else(replaced))?
+    }
+}
+
+impl Store for Native {
+    fn get(
+        &self,
+        call: &Call,
+        table: &TableName,
+        keys: &[&[u8]],
+        query: &Query,
+        out: &mut RowBatch,
+    ) -> Result<()> {
+        let listed = keys.iter().map(|key| Bytes::new(key)).collect();
+        let request = Request::Get(table.clone(), listed, Cow::Borrowed(query));
+        match self.ask(call, Effect::READ, request)? {
+            Reply::Rows(rows) if rows.len() == keys.len() => {
+                append_rows(out, rows);
+                Ok(())
+            }
+            _ => Err(unfitting()),
+        }
+    }
+
+    fn scan(&self, call: &Call, table: &TableName, scan: Scan) -> Result<Box<dyn RowStream>> {
+        Ok(Box::new(NativeScan::open(self.clone(), call, table.clone(), scan)?))
+    }
+
+    fn count(&self, call: &Call, table: &TableName, scan: Scan) -> Result<u64> {
+        match self.ask(call, Effect::SLOW_READ, Request::Count(table.clone(), scan))? {
+            Reply::Count(rows) => Ok(rows),
+            _ => Err(unfitting()),
+        }
+    }
+
+    fn mutate(&self, call: &Call, table: &TableName, mutations: &Mutations) -> Result<Outcome> {
+        let request = Request::Mutate(table.clone(), Cow::Borrowed(mutations));
+        match self.ask(call, Effect::WRITE, request)? {
+            Reply::Outcome(outcome) => Ok(outcome),
+            _ => Err(unfitting()),
+        }
+    }
+
+    fn admin(&self, call: &Call, request: AdminRequest) -> Result<AdminReply> {
+        match self.ask(call, Effect::of(&request), Request::Admin(request))? {
+            Reply::Admin(reply) => Ok(reply),
+            _ => Err(unfitting()),
+        }
+    }
+
+    fn close(&self) -> Result<()> {
+        self.pool.close();
+        Ok(())
+    }
+}
+
+impl Backend for Native {
+    fn mutate_all(&self, writes: &[Write]) -> Vec<Result<Outcome>> {
+        match self.ask(&Call::default(), Effect::WRITE, Request::Submit(Cow::Borrowed(writes))) {
+            Ok(Reply::Outcomes(outcomes)) if outcomes.len() == writes.len() => outcomes,
+            other => vec![Err(other.err().unwrap_or_else(unfitting)); writes.len()],
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Runs requests against a store.
+
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use widerow_core::{
+    Call, Error, ErrorKind, Mutations, Outcome, Result, RowBatch, RowStream, Store, limits,
+};
+
+use super::message::{self, Message, Page, Reply, Request, Write};
+use super::scans::Scans;
+
+/// How long a scan keeps its view between pages.
+const SCAN_PATIENCE: Duration = Duration::from_secs(60);
+/// Leaves room for the envelope within Thrift's signed 32-bit lengths.
+const MAX_REPLY: usize = i32::MAX as usize - 1024;
+
+/// The server's side of the method, shared by all its connections.
+pub(crate) struct Service {
+    store: Arc<dyn Store>,
+    scans: Scans,
+}
+
+impl Service {
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Service { store, scans: Scans::new(SCAN_PATIENCE) }
+    }
+
+    /// The encoded reply to `request`, which brings its own durability.
+    pub fn handle(&self, call: &Call, request: &[u8]) -> Result<Vec<u8>> {
+        let reply = message::decode(request).and_then(|message| self.run(call, message));
+        let reply = message::encode(&reply.unwrap_or_else(Reply::Failed))?;
+        match limits::check_size("the reply", reply.len(), MAX_REPLY) {
+            Ok(()) => Ok(reply),
+            Err(error) => message::encode(&Reply::Failed(error)),
+        }
+    }
+
+    fn run(&self, call: &Call, message: Message<'_>) -> Result<Reply> {
+        for ticket in message.abandoned {
+            self.scans.take(ticket, &call.caller);
+        }
+        let call = &Call { durability: message.durability, ..call.clone() };
+        Ok(match message.request {
+            Request::Hello => Reply::Hello,
+            Request::Get(table, keys, query) => {
+                let keys: Vec<&[u8]> = keys.into_iter().map(|key| &key[..]).collect();
+                let mut rows = RowBatch::new();
+                self.store.get(call, &table, &keys, &query, &mut rows)?;
+                Reply::Rows(rows)
+            }
+            Request::Scan(table, scan, rows) => {
+                self.page(call, self.store.scan(call, &table, scan.into_owned())?, rows)
+            }
+            Request::Page(ticket, rows) => match self.scans.take(ticket, &call.caller) {
+                Some(stream) => self.page(call, stream, rows),
+                None => Reply::ScanGone,
+            },
+            Request::Count(table, scan) => Reply::Count(self.store.count(call, &table, scan)?),
+            Request::Mutate(table, mutations) => {
+                Reply::Outcome(self.store.mutate(call, &table, &validated(&mutations)?)?)
+            }
+            Request::Submit(writes) => Reply::Outcomes(self.submit(call, &writes)),
+            Request::Admin(request) => Reply::Admin(self.store.admin(call, request)?),
+        })
+    }
+
+    fn page(&self, call: &Call, mut stream: Box<dyn RowStream>, max_rows: usize) -> Reply {
+        let mut rows = RowBatch::new();
+        let more =
+            if max_rows == 0 { Ok(true) } else { stream.next_page(call, max_rows, &mut rows) };
+        let remainder = if more == Ok(false) { None } else { stream.remainder() };
+        let rest = remainder.map(|scan| (self.scans.put(stream, call.caller.clone()), scan));
+        Reply::Page(Box::new(Page { rows, error: more.err(), rest }))
+    }
+
+    fn submit(&self, call: &Call, writes: &[Write]) -> Vec<Result<Outcome>> {
+        let (sender, finished) = mpsc::channel();
+        for (index, write) in writes.iter().enumerate() {
+            let sender = sender.clone();
+            let done = Box::new(move |outcome| drop(sender.send((index, outcome))));
+            let call = Call { durability: write.durability, cancel: None, ..call.clone() };
+            match validated(&write.mutations) {
+                Ok(mutations) => self.store.submit(&call, &write.table, &mutations, done),
+                Err(error) => done(Err(error)),
+            }
+        }
+        drop(sender);
+        let unanswered = Error::new(ErrorKind::OutcomeUnknown, "the store dropped the write");
+        let mut outcomes = vec![Err(unanswered); writes.len()];
+        for (index, outcome) in finished {
+            outcomes[index] = outcome;
+        }
+        outcomes
+    }
+}
+
+/// Decoding skips the limits that building a write enforces, so it is built again.
+fn validated(received: &Mutations) -> Result<Mutations> {
+    let mut mutations = Mutations::new();
+    for row in received.iter() {
+        mutations.push_copy(row)?;
+        if mutations.op_count() > received.op_count() {
+            return Err(Error::invalid("the write is malformed: its rows overlap"));
+        }
+    }
+    Ok(mutations)
+}
