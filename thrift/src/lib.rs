@@ -8,6 +8,6 @@ mod server;
 mod wire;
 
 pub use client::socket::poll;
-pub use client::{Client, Dial, fork, lock};
+pub use client::{Client, Dial, fork};
 pub use native::Host;
 pub use server::{Server, ServerOptions};

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use socket2::Socket;
 use widerow_thrift::fork::Uninherited;
-use widerow_thrift::{Client, Dial, lock};
+use widerow_thrift::{Client, Dial};
 
 use super::registry;
 use super::seat::{self, Seat};
+use crate::sync::Mutex;
 use crate::{
     Admin, Call, Completion, Engine, EngineOptions, ErrorKind, Mutations, Options, Result, Store,
     TableName, blocking,
@@ -78,7 +79,7 @@ impl Member {
         match self.engine.get() {
             Some(engine) => &**engine,
             None if self.seat.engine().is_none() => &self.client,
-            None => self.switch_if_idle(&blocking_lock(&self.switch)),
+            None => self.switch_if_idle(&self.switch.lock()),
         }
     }
 
@@ -87,7 +88,7 @@ impl Member {
         match self.engine.get() {
             Some(engine) => engine.submit(call, table, mutations, done),
             None => {
-                let switch = blocking_lock(&self.switch);
+                let switch = self.switch.lock();
                 self.switch_if_idle(&switch).submit(call, table, mutations, done);
             }
         }
@@ -116,11 +117,4 @@ impl Drop for Member {
         // Acknowledged writes are already in the log, so a failure here loses nothing.
         let _ = self.leave();
     }
-}
-
-fn blocking_lock(mutex: &Mutex<()>) -> std::sync::MutexGuard<'_, ()> {
-    mutex.try_lock().unwrap_or_else(|_| {
-        blocking::announce();
-        lock(mutex)
-    })
 }

@@ -4,13 +4,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, Once};
+use std::sync::{Arc, Once};
 
 use widerow_thrift::fork::PerProcess;
-use widerow_thrift::lock;
 
 use super::seat::{FolderId, Seat};
 use crate::Result;
+use crate::sync::Mutex;
 
 #[derive(Default)]
 struct Registry {
@@ -34,14 +34,14 @@ fn registry() -> Result<&'static Registry> {
 /// The process's one seat at the folder. Give it back with [`leave_seat`].
 pub(super) fn take_seat(path: &Path) -> Result<Arc<Seat>> {
     let new = Seat::new(path)?;
-    let mut seats = lock(&registry()?.seats);
+    let mut seats = registry()?.seats.lock();
     let (seat, users) = seats.entry(new.id()).or_insert_with(|| (Arc::new(new), 0));
     *users += 1;
     Ok(seat.clone())
 }
 
 pub(super) fn leave_seat(seat: &Seat) -> Result<()> {
-    let mut seats = lock(&registry()?.seats);
+    let mut seats = registry()?.seats.lock();
     if let Some((_, users @ 2..)) = seats.get_mut(&seat.id()) {
         *users -= 1;
         return Ok(());
@@ -60,6 +60,6 @@ pub(super) fn is_exiting() -> bool {
 extern "C" fn at_exit() {
     let Some(registry) = REGISTRY.get() else { return };
     registry.exiting.store(true, Ordering::SeqCst);
-    let seats: Vec<_> = lock(&registry.seats).values().map(|(seat, _)| seat.clone()).collect();
+    let seats: Vec<_> = registry.seats.lock().values().map(|(seat, _)| seat.clone()).collect();
     seats.iter().for_each(|seat| seat.stop_serving());
 }

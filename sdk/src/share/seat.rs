@@ -4,14 +4,15 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use socket2::Socket;
+use widerow_thrift::Host;
 use widerow_thrift::fork::Uninherited;
-use widerow_thrift::{Host, lock};
 
 use super::listener::{self, Listener};
 use super::{address, registry};
+use crate::sync::Mutex;
 use crate::{Engine, EngineOptions, Error, ErrorKind, Result, Store};
 
 /// A folder's device and inode, which are the same by every path.
@@ -80,13 +81,13 @@ impl Seat {
     }
 
     pub fn install(&self, engine: LockedEngine) {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         *state = State::Owner(self.serve(engine));
     }
 
     /// Becomes the owner if there is none, and returns whether this process is the owner.
     pub fn try_own(&self, options: &EngineOptions) -> Result<bool> {
-        let mut state = lock(&self.state);
+        let mut state = self.state.lock();
         if let State::Attached = *state {
             if fs::metadata(&self.path).map(id_of).ok() != Some(self.id) {
                 let message = format!("{} was moved or deleted while in use", self.path.display());
@@ -122,7 +123,7 @@ impl Seat {
                 None => None,
             };
         self.try_own(options)?;
-        match &*lock(&self.state) {
+        match &*self.state.lock() {
             State::Owner(owner) => {
                 owner.host.connect().map_err(|cause| Error::io("make a socket pair", cause))
             }
@@ -149,13 +150,13 @@ impl Seat {
     }
 
     pub fn stop_serving(&self) {
-        if let State::Owner(owner) = &mut *lock(&self.state) {
+        if let State::Owner(owner) = &mut *self.state.lock() {
             owner.stop_serving();
         }
     }
 
     pub fn close(&self) -> Result<()> {
-        let State::Owner(mut owner) = std::mem::replace(&mut *lock(&self.state), State::Closed)
+        let State::Owner(mut owner) = std::mem::replace(&mut *self.state.lock(), State::Closed)
         else {
             return Ok(());
         };

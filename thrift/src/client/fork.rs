@@ -10,13 +10,12 @@ use std::cell::Cell;
 use std::ops::Deref;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, Once, PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{Once, PoisonError, RwLock, RwLockWriteGuard};
 use std::{io, mem};
 
 use once_cell::race::OnceBox;
+use widerow_core::sync::Mutex;
 use widerow_core::{Error, ErrorKind, Result};
-
-use super::lock;
 
 static FORKS: AtomicU64 = AtomicU64::new(0);
 /// Held for writing across a fork, and for reading while `PRIVATE` lags behind the truth.
@@ -38,7 +37,7 @@ extern "C" fn after_fork() {
 
 extern "C" fn in_child() {
     FORKS.fetch_add(1, Ordering::Relaxed);
-    for descriptor in lock(&PRIVATE).drain(..) {
+    for descriptor in PRIVATE.lock().drain(..) {
         // SAFETY: its owner belongs to the parent now, so it is never used or dropped here.
         unsafe { libc::close(descriptor) };
     }
@@ -161,7 +160,7 @@ fn listed<T>(open: impl FnOnce(fn(RawFd) -> Listing) -> T) -> T {
     Origin::here();
     let _gate = GATE.read().unwrap_or_else(PoisonError::into_inner);
     open(|descriptor| {
-        lock(&PRIVATE).push(descriptor);
+        PRIVATE.lock().push(descriptor);
         Listing(descriptor)
     })
 }
@@ -201,7 +200,7 @@ impl<T: AsRawFd> Uninherited<T> {
 impl Drop for Listing {
     fn drop(&mut self) {
         let _gate = GATE.read().unwrap_or_else(PoisonError::into_inner);
-        lock(&PRIVATE).retain(|&descriptor| descriptor != self.0);
+        PRIVATE.lock().retain(|&descriptor| descriptor != self.0);
     }
 }
 

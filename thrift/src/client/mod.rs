@@ -12,8 +12,8 @@ mod queue;
 mod rpc;
 pub(crate) mod socket;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use widerow_core::{
@@ -172,10 +172,4 @@ fn append_rows(out: &mut RowBatch, rows: RowBatch) {
     } else {
         rows.iter().for_each(|row| out.push_copy(row));
     }
-}
-
-/// The locks here are `std`'s, which keep no global state for a forked child to trip on. What they
-/// guard is whole between statements, so a panic elsewhere does not spoil it.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::mem;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde_bytes::Bytes;
+use widerow_core::sync::Mutex;
 use widerow_core::{
     AdminReply, AdminRequest, Call, Durability, Error, ErrorKind, Mutations, Outcome, Query,
     Result, RowBatch, RowStream, Scan, Store, TableName,
@@ -14,7 +15,7 @@ use super::link::{Exchange, Fault};
 use super::native_scan::NativeScan;
 use super::pool::{Effect, Pool};
 use super::rpc::{self, Answer};
-use super::{Backend, append_rows, lock};
+use super::{Backend, append_rows};
 use crate::native::METHOD;
 use crate::native::message::{self, Message, Reply, Request, Ticket, Write};
 use crate::wire::{Format, Writer};
@@ -76,11 +77,11 @@ impl Native {
     }
 
     pub fn abandon(&self, ticket: Ticket) {
-        lock(&self.abandoned).push(ticket);
+        self.abandoned.lock().push(ticket);
     }
 
     pub fn ask(&self, call: &Call, effect: Effect, request: Request<'_>) -> Result<Reply> {
-        let abandoned = mem::take(&mut *lock(&self.abandoned));
+        let abandoned = mem::take(&mut *self.abandoned.lock());
         let message = Message { durability: call.durability, abandoned, request };
         let mut request = seal(Format::default(), &message)?;
         self.pool

@@ -3,16 +3,17 @@
 //! A read is repeated until the time-out. So is a write that the server cannot have run. A write
 //! that was delivered and not answered is never repeated.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use widerow_core::sync::Mutex;
 use widerow_core::{AdminRequest, Call, Error, ErrorKind, Result, blocking};
 
 use super::dial::Dial;
 use super::link::{Exchange, Fault, Link};
-use super::{TICK, closed, lock};
+use super::{TICK, closed};
 
 /// The most idle connections to keep.
 const MOST_IDLE: usize = 32;
@@ -77,7 +78,7 @@ impl Pool {
     /// Stops reads and retries. A delivered write still waits for its answer.
     pub fn close(&self) {
         self.closed.store(true, Ordering::Relaxed);
-        lock(&self.idle).clear();
+        self.idle.lock().clear();
     }
 
     pub fn check_wanted(&self, call: &Call) -> Result<()> {
@@ -113,7 +114,7 @@ impl Pool {
             if !matches!(fault, Fault::Broken(_)) || since.elapsed() >= self.timeout {
                 return Err(self.unavailable(fault));
             }
-            lock(&self.idle).clear();
+            self.idle.lock().clear();
             self.sleep(call, back_off.min(self.timeout.saturating_sub(since.elapsed())))?;
             // Growing with the time already lost keeps a short outage short.
             back_off = (since.elapsed() / 4).clamp(Duration::from_millis(1), LONGEST_BACK_OFF);
@@ -138,7 +139,7 @@ impl Pool {
     /// Makes a new connection, without retries, and keeps it.
     pub fn ping(&self, call: &Call) -> Result<(), Fault> {
         let link = self.connect(call)?;
-        if lock(&self.idle).is_empty() {
+        if self.idle.lock().is_empty() {
             self.check_in(Some(link));
         }
         Ok(())
@@ -175,7 +176,7 @@ impl Pool {
 
     fn checkout(&self, call: &Call, effect: Effect) -> Result<Link, Fault> {
         loop {
-            let idle = lock(&self.idle).pop();
+            let idle = self.idle.lock().pop();
             match idle {
                 // A write into a connection that died while idle would have an unknown outcome.
                 Some(link) if effect.writes && !link.is_sound() => {}
@@ -196,7 +197,7 @@ impl Pool {
     }
 
     fn check_in(&self, link: Option<Link>) {
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         if idle.len() < MOST_IDLE && !self.closed.load(Ordering::Relaxed) {
             idle.extend(link);
         }

@@ -2,13 +2,14 @@
 //! order and share a round trip and a sync.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use widerow_core::sync::Mutex;
 use widerow_core::{Call, Completion, Error, Result, blocking};
 
-use super::{Backend, TICK, closed, lock};
+use super::{Backend, TICK, closed};
 use crate::native::message::Write;
 
 /// Submitting waits while about this many bytes are queued.
@@ -58,19 +59,19 @@ impl Queue {
     }
 
     pub fn is_idle(&self) -> bool {
-        let state = lock(&self.state);
+        let state = self.state.lock();
         state.completed == state.submitted
     }
 
     /// Waits for the writes submitted so far.
     pub fn settle(&self, call: &Call) -> Result<()> {
-        let submitted = lock(&self.state).submitted;
+        let submitted = self.state.lock().submitted;
         self.wait_until(call, |state| state.completed >= submitted).map(drop)
     }
 
     /// Refuses new writes, and waits for the others.
     pub fn close(&self) -> Result<()> {
-        lock(&self.state).closed = true;
+        self.state.lock().closed = true;
         self.changed.notify_all();
         self.settle(&Call::default())
     }
@@ -97,7 +98,7 @@ impl Queue {
         ready: impl Fn(&State) -> bool,
     ) -> Result<MutexGuard<'_, State>> {
         loop {
-            let state = lock(&self.state);
+            let state = self.state.lock();
             if ready(&state) {
                 return Ok(state);
             }
@@ -112,14 +113,14 @@ impl Queue {
             for (done, outcome) in completions.into_iter().zip(self.backend.mutate_all(&writes)) {
                 done(outcome);
             }
-            lock(&self.state).completed += writes.len() as u64;
+            self.state.lock().completed += writes.len() as u64;
             self.changed.notify_all();
         }
     }
 
     fn next_request(&self) -> Option<(Vec<Write>, Vec<Completion>)> {
         let idle = |state: &mut State| state.waiting.is_empty() && !state.closed;
-        let waited = self.changed.wait_timeout_while(lock(&self.state), LINGER, idle);
+        let waited = self.changed.wait_timeout_while(self.state.lock(), LINGER, idle);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let (mut count, mut bytes) = (0, 0);
         for (write, _) in &state.waiting {

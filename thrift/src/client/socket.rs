@@ -3,11 +3,11 @@
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use socket2::Socket;
 use widerow_core::Cancel;
+use widerow_core::sync::Mutex;
 
 /// A connection keeps buffers of up to about this size from one message to the next.
 pub(crate) const KEPT_BUFFER: usize = 4 << 20;
@@ -48,7 +48,7 @@ pub(crate) fn watch(hung_up: impl Fn() -> bool + Send + Sync + 'static) -> Cance
     const INTERVAL: Duration = Duration::from_millis(10);
     let last = Mutex::new((Instant::now(), false));
     Cancel::polling(move || {
-        let (looked, cancelled) = &mut *super::lock(&last);
+        let (looked, cancelled) = &mut *last.lock();
         if !*cancelled && looked.elapsed() >= INTERVAL {
             (*looked, *cancelled) = (Instant::now(), hung_up());
         }

@@ -8,18 +8,18 @@ use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, PoisonError};
 use std::thread;
 use std::time::Duration;
 
 use socket2::Socket;
 use widerow_core::limits::MAX_REQUEST;
+use widerow_core::sync::Mutex;
 use widerow_core::{Call, Store};
 
 use super::message::{self, Reply};
 use super::{METHOD, Service};
 use crate::client::fork::Uninherited;
-use crate::client::lock;
 use crate::client::socket::{self, KEPT_BUFFER, Peek};
 use crate::wire::{Decoded, Format, Header, Inbox, Kind, Reader, Writer, read_fields};
 
@@ -56,7 +56,7 @@ impl Host {
         socket.set_nonblocking(false)?;
         socket.set_write_timeout(Some(STUCK))?;
         let socket = Arc::new(socket);
-        let mut connections = lock(&self.connections);
+        let mut connections = self.connections.lock();
         if self.is_leaving() {
             return Ok(());
         }
@@ -78,7 +78,7 @@ impl Host {
     /// Finishes the writes that are running, cancels long reads, and closes every connection.
     pub fn drain(&self) {
         self.leaving.store(true, Ordering::SeqCst);
-        let connections = lock(&self.connections);
+        let connections = self.connections.lock();
         for socket in connections.values() {
             // It fails only if the peer has already gone.
             let _ = socket.shutdown(Shutdown::Read);
@@ -140,7 +140,7 @@ fn seal<'a>(reply: &'a mut Writer, payload: &[u8]) -> &'a [u8] {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        lock(&self.host.connections).remove(&self.socket.descriptor());
+        self.host.connections.lock().remove(&self.socket.descriptor());
         self.host.ended.notify_all();
     }
 }

@@ -1,14 +1,14 @@
 //! Open scans between their pages. The client holds each one's remainder, so any can be dropped.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use widerow_core::RowStream;
+use widerow_core::sync::Mutex;
 
 use super::message::Ticket;
-use crate::client::lock;
 
 /// Past this many, the scan that has been idle longest loses its view.
 const MOST_VIEWS: usize = 4096;
@@ -45,7 +45,7 @@ impl Scans {
     }
 
     pub fn put(&self, stream: Box<dyn RowStream>, caller: Option<Arc<str>>) -> Ticket {
-        let mut shelf = lock(&self.shelf);
+        let mut shelf = self.shelf.lock();
         shelf.issued += 1;
         let number = shelf.issued;
         shelf.idle.insert(number, Idle { stream, caller, expires: Instant::now() + self.patience });
@@ -61,7 +61,7 @@ impl Scans {
     }
 
     pub fn take(&self, ticket: Ticket, caller: &Option<Arc<str>>) -> Option<Box<dyn RowStream>> {
-        let mut shelf = lock(&self.shelf);
+        let mut shelf = self.shelf.lock();
         let idle = shelf.idle.get(&ticket.number)?;
         if ticket.server != self.server || idle.caller != *caller {
             return None;
@@ -72,7 +72,7 @@ impl Scans {
 
 /// Drops scans as they expire, until none is left.
 fn sweep(shelf: &Weak<Mutex<Shelf>>) {
-    while let Some(wait) = shelf.upgrade().and_then(|shelf| drop_expired(&mut lock(&shelf))) {
+    while let Some(wait) = shelf.upgrade().and_then(|shelf| drop_expired(&mut shelf.lock())) {
         thread::sleep(wait);
     }
 }

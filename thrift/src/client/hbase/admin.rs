@@ -7,7 +7,6 @@ use widerow_core::{
 };
 
 use super::{HBase, Method, refused, schema};
-use crate::client::lock;
 use crate::client::pool::Effect;
 use crate::hbase::descriptors::{TNamespaceDescriptor, TTableDescriptor, TTableName};
 use crate::hbase::structs::THRegionLocation;
@@ -174,7 +173,7 @@ impl Administration<'_> {
                     arguments.field(2, &splits);
                 },
             );
-            lock(&self.hbase.schemas).remove(&schema.name);
+            self.hbase.schemas.lock().remove(&schema.name);
             sent
         };
         match send(&schema) {
@@ -207,7 +206,7 @@ impl Administration<'_> {
             true if !needs_enabled => (ErrorKind::TableEnabled, "is enabled; disable it first"),
             false if needs_enabled => (ErrorKind::TableDisabled, "is already disabled"),
             _ => {
-                lock(&self.hbase.schemas).remove(table);
+                self.hbase.schemas.lock().remove(table);
                 return self.hbase.gateway.tell(
                     self.call,
                     Method::on(table, name, Effect::SLOW_WRITE),

@@ -9,9 +9,10 @@ mod schema;
 mod write;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
+use widerow_core::sync::Mutex;
 use widerow_core::{
     AdminReply, AdminRequest, Call, Error, Mutations, Outcome, Query, Result, RowBatch, RowStream,
     Scan, Store, TableName, TableSchema,

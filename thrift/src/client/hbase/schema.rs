@@ -6,7 +6,6 @@ use std::sync::Arc;
 use widerow_core::{Call, FamilySchema, Result, TableName, TableSchema};
 
 use super::{HBase, Method};
-use crate::client::lock;
 use crate::client::pool::Effect;
 use crate::hbase::descriptors::{TTableDescriptor, TTableName};
 use crate::wire::{Pairs, Writer};
@@ -21,12 +20,12 @@ const KEEP_DELETED: &str = "KEEP_DELETED_CELLS";
 
 impl HBase {
     pub(super) fn fetch_schema(&self, call: &Call, table: &TableName) -> Result<Arc<TableSchema>> {
-        lock(&self.schemas).remove(table);
+        self.schemas.lock().remove(table);
         let method = Method::on(table, "getTableDescriptor", Effect::READ);
         let arguments = |arguments: &mut Writer| arguments.field(1, &TTableName::new(table));
         let schema =
             Arc::new(self.gateway.ask(call, method, arguments, |reply| read(reply.value()?))?);
-        lock(&self.schemas).insert(table.clone(), schema.clone());
+        self.schemas.lock().insert(table.clone(), schema.clone());
         Ok(schema)
     }
 
@@ -40,7 +39,7 @@ impl HBase {
         let check = |schema: Arc<TableSchema>| {
             families.clone().try_for_each(|family| schema.family_index(family).map(drop))
         };
-        let known = lock(&self.schemas).get(table).cloned();
+        let known = self.schemas.lock().get(table).cloned();
         match known.map(check) {
             Some(Ok(())) => Ok(()),
             _ => check(self.fetch_schema(call, table)?),

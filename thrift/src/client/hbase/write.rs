@@ -9,7 +9,6 @@ use widerow_core::{
 
 use super::plan::{self, Step, Ttls};
 use super::{HBase, Method, read};
-use crate::client::lock;
 use crate::client::pool::Effect;
 use crate::hbase::structs::{COMPARE_OPS, TResult};
 use crate::wire::{Reader, Writer};
@@ -59,7 +58,7 @@ impl HBase {
             Step::Increment(_) => ("increment", false),
             Step::Append(_) => ("append", false),
         };
-        let last_delete = *lock(&self.last_delete);
+        let last_delete = *self.last_delete.lock();
         if let Some(wait) = last_delete.and_then(|at| AFTER_DELETE.checked_sub(at.elapsed()))
             && !matches!(step, Step::Deletes(_))
         {
@@ -70,7 +69,7 @@ impl HBase {
         let arguments = |arguments: &mut Writer| write_arguments(table, step, arguments);
         self.gateway.ask(call, method, arguments, |reply| read_result(step, reply, outcome))?;
         if deletes {
-            *lock(&self.last_delete) = Some(Instant::now());
+            *self.last_delete.lock() = Some(Instant::now());
         }
         Ok(())
     }
