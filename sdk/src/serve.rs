@@ -1,6 +1,11 @@
 //! Lets network clients join an open store.
 
-use crate::{Connection, Error, Result};
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use widerow_thrift::ServerOptions;
+
+use crate::{Connection, Error, ErrorKind, Result};
 
 /// Where to listen, as `host:port`. Port 0 picks a free one.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -11,34 +16,100 @@ pub struct ServeOptions {
 
 impl Default for ServeOptions {
     fn default() -> Self {
-        ServeOptions { thrift: Some("127.0.0.1:9090".to_owned()) }
+        ServeOptions { thrift: Some(ServerOptions::default().address) }
+    }
+}
+
+impl ServeOptions {
+    /// Only Thrift, at `address`.
+    pub fn thrift(address: impl Into<String>) -> Self {
+        ServeOptions { thrift: Some(address.into()) }
+    }
+
+    /// Sets a listener's address by name. `off` or `none` turns it off.
+    pub fn set(&mut self, name: &str, address: &str) -> Result<()> {
+        let off = ["off", "none"].iter().any(|word| address.eq_ignore_ascii_case(word));
+        let address = (!off).then(|| address.to_owned());
+        match name {
+            "thrift" => self.thrift = address,
+            _ => return Err(Error::invalid(format!("unknown listener {name:?}; use thrift"))),
+        }
+        Ok(())
     }
 }
 
 /// Running listeners. They serve until [`Server::stop`] or until their connection closes.
 #[derive(Clone)]
 pub struct Server {
-    thrift: Option<std::net::SocketAddr>,
+    listeners: Arc<Listeners>,
+    connection: Connection,
 }
 
-#[derive(Default)]
-pub(crate) struct Servers;
+struct Listeners {
+    thrift: Option<widerow_thrift::Server>,
+    process: u32,
+}
+
+impl Listeners {
+    fn stop(self: Arc<Self>) {
+        if self.process != std::process::id() {
+            // A forked child has none of the threads, and shares the sockets with its parent.
+            return std::mem::forget(self);
+        }
+        self.thrift.iter().for_each(widerow_thrift::Server::stop);
+    }
+}
+
+/// The listeners of one connection; `None` once it has closed.
+pub(crate) struct Servers(Mutex<Option<Vec<Arc<Listeners>>>>);
+
+impl Default for Servers {
+    fn default() -> Self {
+        Servers(Mutex::new(Some(Vec::new())))
+    }
+}
 
 impl Servers {
-    pub fn close(&self) {}
+    fn lock(&self) -> MutexGuard<'_, Option<Vec<Arc<Listeners>>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn close(&self) {
+        let running = self.lock().take();
+        running.into_iter().flatten().for_each(Listeners::stop);
+    }
 }
 
 impl Connection {
-    /// Serves this store on background threads.
-    pub fn serve(&self, _options: &ServeOptions) -> Result<Server> {
-        Err(Error::unsupported("there is no Thrift server"))
+    /// Serves this store on background threads. Clients' writes get this handle's durability.
+    ///
+    /// ```
+    /// let db = widerow::connect("memory:")?;
+    /// let server = db.serve(&widerow::ServeOptions::thrift("127.0.0.1:0"))?;
+    /// assert!(server.thrift_port().is_some_and(|port| port > 0));
+    /// # Ok::<(), widerow::Error>(())
+    /// ```
+    pub fn serve(&self, options: &ServeOptions) -> Result<Server> {
+        if options.thrift.is_none() {
+            return Err(Error::invalid("every listener is off; give one an address"));
+        }
+        let durability = self.call().durability;
+        let thrift = options.thrift.clone().map(|address| {
+            let options = ServerOptions { address, durability, ..ServerOptions::default() };
+            widerow_thrift::Server::start(self.store().clone(), options)
+        });
+        let listeners =
+            Arc::new(Listeners { thrift: thrift.transpose()?, process: std::process::id() });
+        let added = self.shared.servers.lock().as_mut().map(|all| all.push(listeners.clone()));
+        added.ok_or_else(|| Error::new(ErrorKind::Closed, "the connection is closed"))?;
+        Ok(Server { listeners, connection: self.clone() })
     }
 }
 
 impl Server {
     /// The address that Thrift clients reach.
-    pub fn thrift_address(&self) -> Option<std::net::SocketAddr> {
-        self.thrift
+    pub fn thrift_address(&self) -> Option<SocketAddr> {
+        self.listeners.thrift.as_ref().map(widerow_thrift::Server::local_addr)
     }
 
     /// The port that Thrift clients reach.
@@ -47,5 +118,10 @@ impl Server {
     }
 
     /// Stops listening and drops the clients. The store stays open.
-    pub fn stop(&self) {}
+    pub fn stop(&self) {
+        self.listeners.clone().stop();
+        if let Some(running) = self.connection.shared.servers.lock().as_mut() {
+            running.retain(|listeners| !Arc::ptr_eq(listeners, &self.listeners));
+        }
+    }
 }

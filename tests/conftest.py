@@ -1,0 +1,77 @@
+"""Fixtures for every suite. `widerow_db` and `widerow_server` come from the package's plugin."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def root():
+    """The top of the checkout."""
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def widerow_binary():
+    """The path of the `widerow` command: the debug build, unless WIDEROW_BINARY names another."""
+    binary = Path(os.environ.get("WIDEROW_BINARY", ROOT / "target/debug/widerow"))
+    assert binary.exists(), f"{binary} is missing; run `make build`"
+    return binary
+
+
+@pytest.fixture(scope="session")
+def require():
+    """`require("ruby")` gives a program's path, and `require("/a/path")` that path.
+
+    If it is missing the test is skipped, except in CI, where it fails.
+    """
+
+    def require(name, package=None):
+        found = name if os.path.isabs(name) and os.path.exists(name) else shutil.which(name)
+        if found is None:
+            stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            stop(f"{name} is missing; install {package or name} to run this test")
+        return Path(found)
+
+    return require
+
+
+@pytest.fixture(scope="session")
+def serve(widerow_binary):
+    """`with serve(target, *flags) as server:` runs `widerow serve` on a free port of loopback.
+
+    The server has `host`, `port`, `target` (its thrift:// address) and `process`.
+    """
+
+    @contextlib.contextmanager
+    def serve(target, *flags):
+        command = [widerow_binary, "serve", target, "--thrift", "127.0.0.1:0", *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                ready = next((line for line in process.stdout if "thrift://" in line), None)
+                assert ready, f"widerow serve ended with status {process.wait()}"
+                address = ready.split()[-1]
+                port = int(address.rpartition(":")[2])
+                yield SimpleNamespace(host="127.0.0.1", port=port, target=address, process=process)
+            finally:
+                process.terminate()
+                try:
+                    process.wait(30)
+                finally:
+                    process.kill()
+
+    return serve
+
+
+@pytest.fixture
+def served(serve, tmp_path):
+    """`widerow serve` on an empty folder; see `serve`."""
+    with serve(tmp_path / "served") as server:
+        yield server
