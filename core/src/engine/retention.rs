@@ -29,16 +29,6 @@ impl Retention {
         }
     }
 
-    /// Keeps only what both keep.
-    pub fn strictest(self, other: Retention) -> Retention {
-        Retention {
-            max_versions: self.max_versions.min(other.max_versions),
-            min_versions: self.min_versions.min(other.min_versions),
-            cutoff: self.cutoff.max(other.cutoff),
-            now: self.now.max(other.now),
-        }
-    }
-
     /// Whether a version with `newer` live ones above it is kept. If not, no lower one is.
     #[inline(always)]
     pub fn keeps(&self, newer: u32, timestamp: i64) -> bool {

@@ -8,7 +8,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::engine::catalog::{FamilyStore, FileRef, Table};
-use crate::engine::retention::Retention;
 use crate::engine::state::State;
 use crate::model::text::quoted;
 use crate::{Call, Error, FamilySchema, Result, SchemaChange, TableName, TableSchema};
@@ -111,7 +110,7 @@ impl State {
         })
     }
 
-    /// Rewrites families, given with their new settings, to hold only what both settings keep.
+    /// Rewrites families, given with their new settings, to hold no version that is dead.
     fn rewrite_families(
         &self,
         call: &Call,
@@ -126,8 +125,9 @@ impl State {
         let table = self.catalog.load().table(name)?.clone();
         let now = self.read_time(&table)?;
         for &(family, new) in families {
-            let paused_at = table.families[family].paused_at.unwrap_or(now);
-            let retention = table.retention(family, now).strictest(Retention::new(new, paused_at));
+            // Reads apply the new TTL, which only the new MIN_VERSIONS can be paired with.
+            let mut retention = table.retention(family, now);
+            retention.max_versions = retention.max_versions.min(new.max_versions);
             for (at, region) in table.regions.iter().enumerate() {
                 let all = (at, family, 0..region.stores[family].files.len());
                 let file =
