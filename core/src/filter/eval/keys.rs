@@ -94,7 +94,11 @@ impl FuzzyKey {
                 Some(gap) => seek(gap, key[gap] + 1),
                 None => RowVerdict::Done,
             },
-            (true, false) => seek(at, self.key[at] + 1),
+            (true, false) => {
+                let fixed = self.mask[at..].iter().take_while(|&&any| any == 0).count();
+                let highest = [&key[..at], &self.key[at..at + fixed]].concat();
+                RowVerdict::Seek(RowRange::prefix(&highest).stop)
+            }
             (true, true) if at == 0 => RowVerdict::Done,
             (true, true) => seek(at, 0),
         }

@@ -1,0 +1,14 @@
+//! What the engine answers: worked cases, and random work checked against a plain model, through
+//! crashes and damage.
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a test fails by panicking")]
+
+mod agreement;
+mod contents;
+mod crashes;
+mod damage;
+mod disk;
+mod filters;
+mod harness;
+mod reference;
+mod script;
+mod workload;
