@@ -1,0 +1,26 @@
+# Apache HBase as a reference for widerow's answers. Too heavy for `make test`; see tests/oracle/.
+
+ORACLE := .cache/oracle
+ORACLE_IDL := thrift/idl/hbase1.thrift thrift/idl/hbase2.thrift
+
+.PHONY: oracle test-oracle
+
+# Runs HBase on loopback until Ctrl-C, with Thrift1 on port 19090 and Thrift2 on 19091.
+oracle: $(ORACLE)/built
+	python3 tests/oracle/apache_hbase.py 19090 19091
+
+$(ORACLE)/classpath: tests/oracle/hbase/pom.xml
+	mvn --batch-mode --quiet --file $< -Dmdep.outputFile=$(abspath $@) -Dmdep.regenerateFile \
+		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath
+
+$(ORACLE)/built: $(ORACLE)/classpath $(ORACLE_IDL) $(wildcard tests/oracle/hbase/*.java)
+	mkdir -p $(ORACLE)/generated
+	for idl in $(ORACLE_IDL); do \
+		thrift --gen java:generated_annotations=suppress -out $(ORACLE)/generated $$idl || exit; done
+	@javac -nowarn -proc:none -d $(ORACLE)/classes -cp "$$(cat $<)" \
+		-sourcepath $(ORACLE)/generated tests/oracle/hbase/*.java
+	touch $@
+
+# Compares widerow with HBase. RECORD=1 rewrites the answers in tests/oracle/recorded/.
+test-oracle: python $(ORACLE)/built
+	$(VENV)/bin/python -m pytest -o 'python_files=check_*.py' --timeout=3600 -rP tests/oracle $(PYTEST)
