@@ -51,9 +51,9 @@ def serve(widerow_binary):
     """
 
     @contextlib.contextmanager
-    def serve(target, *flags):
+    def serve(target, *flags, stderr=None):
         command = [widerow_binary, "serve", target, "--thrift", "127.0.0.1:0", *flags]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as process:
             try:
                 ready = next((line for line in process.stdout if "thrift://" in line), None)
                 assert ready, f"widerow serve ended with status {process.wait()}"

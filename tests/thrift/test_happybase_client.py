@@ -1,0 +1,84 @@
+"""happybase, the stock Thrift1 client: its own suite, and the filters that it leaves unchecked."""
+
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import happybase
+import pytest
+from thrift_clients import ROOT
+
+RELEASE = "happybase-1.3.0"
+
+
+@pytest.fixture(scope="module")
+def happybase_source(tmp_path_factory):
+    archive = ROOT / ".cache" / f"{RELEASE}.tar.gz"
+    if not archive.exists():
+        download = ["download", "--quiet", "--no-deps", "--no-binary", "happybase"]
+        requirement = RELEASE.replace("-", "==")
+        command = [sys.executable, "-m", "pip", *download, "--dest", archive.parent, requirement]
+        subprocess.run(command, check=True)
+    folder = tmp_path_factory.mktemp("happybase")
+    with tarfile.open(archive) as source:
+        source.extractall(folder, filter="data")
+    return folder / RELEASE
+
+
+@pytest.mark.parametrize("protocol", ["binary", "compact"])
+@pytest.mark.parametrize("transport", ["buffered", "framed"])
+def test_its_own_suite_passes(served, happybase_source, transport, protocol):
+    environment = os.environ | {
+        "HAPPYBASE_HOST": "127.0.0.1",
+        "HAPPYBASE_PORT": str(served.port),
+        "HAPPYBASE_TRANSPORT": transport,
+        "HAPPYBASE_PROTOCOL": protocol,
+        "PYTHONPATH": str(Path(__file__).parent),
+    }
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "happybase_plugin", "tests"]
+    run = subprocess.run(
+        command, cwd=happybase_source, env=environment, capture_output=True, text=True, check=False
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "27 passed" in run.stdout
+
+
+@pytest.fixture
+def people(served, table):
+    connection = happybase.Connection("127.0.0.1", served.port)
+    people = connection.table(table)
+    people.put(b"ada", {b"f:city": b"London", b"g:born": b"1815"})
+    people.put(b"alan", {b"f:city": b"Wilmslow", b"g:born": b"1912"})
+    people.put(b"anon", {b"g:born": b"?"})
+    people.put(b"mary", {b"f:city": b"London"})
+    yield people
+    connection.close()
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("PrefixFilter('a')", [b"ada", b"alan", b"anon"]),
+        ("PrefixFilter('al')", [b"alan"]),
+        ("PrefixFilter('z')", []),
+        ("SingleColumnValueFilter('f', 'city', =, 'binary:London')", [b"ada", b"anon", b"mary"]),
+        ("SingleColumnValueFilter('f', 'city', =, 'binary:London', true, true)", [b"ada", b"mary"]),
+        ("SingleColumnValueFilter('f', 'city', >, 'binary:M', true, true)", [b"alan"]),
+        (
+            "PrefixFilter('a') AND SingleColumnValueFilter('f','city',=,'substring:LON',true,true)",
+            [b"ada"],
+        ),
+    ],
+)
+def test_filters_choose_whole_rows(people, text, keys):
+    assert list(people.scan(filter=text)) == [(key, people.row(key)) for key in keys]
+    assert [key for key, _ in people.scan(filter=text, reverse=True)] == keys[::-1]
+
+
+def test_a_bad_filter_names_its_fault_and_the_connection_carries_on(people):
+    with pytest.raises(Exception, match="NoSuchFilter") as raised:
+        list(people.scan(filter="NoSuchFilter('a')"))
+    assert type(raised.value).__name__ == "IOError"
+    assert people.row(b"mary") == {b"f:city": b"London"}
