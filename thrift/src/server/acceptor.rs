@@ -1,20 +1,21 @@
 //! Accepts connections, gives each a thread, and ends them all on request.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::io::{self, Read};
-use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use parking_lot::{Condvar, Mutex};
-use socket2::{SockAddr, Socket, TcpKeepalive};
+use socket2::{SockRef, TcpKeepalive};
 use widerow_core::limits::MAX_REQUEST;
-use widerow_core::{Cancel, Store, blocking};
+use widerow_core::sync::Mutex;
+use widerow_core::{Cancel, Store};
 
 use super::ServerOptions;
-use super::connection::{self, Ending, Peer};
+use super::connection::{self, Ending};
 use super::session::{Session, Shared};
 use crate::client::socket::{self, Peek};
 
@@ -25,36 +26,34 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// Idle connections stay for good, so probes must find those whose peer has vanished.
 const KEEPALIVE: TcpKeepalive = TcpKeepalive::new().with_time(Duration::from_secs(300));
 
+/// A server's threads.
 pub(super) struct Acceptor {
-    running: Mutex<Option<Running>>,
-    process: u32,
-}
-
-struct Running {
     shared: Arc<Shared>,
-    listener: Arc<Socket>,
-    connections: Arc<Connections>,
+    listener: Arc<TcpListener>,
+    connections: Arc<Mutex<Connections>>,
+    all_ended: mpsc::Receiver<Infallible>,
     accepting: JoinHandle<()>,
     sweeping: JoinHandle<()>,
 }
 
-#[derive(Default)]
 struct Connections {
-    open: Mutex<HashMap<u64, Arc<Socket>>>,
-    closed: Condvar,
+    open: HashMap<u64, Arc<TcpStream>>,
+    /// Each connection's thread holds a clone until it ends. `None` once the server stops.
+    ticket: Option<mpsc::Sender<Infallible>>,
 }
 
 impl Acceptor {
     pub fn start(
-        listener: Socket,
+        listener: TcpListener,
         store: Arc<dyn Store>,
         options: ServerOptions,
     ) -> io::Result<Acceptor> {
-        listener.listen(BACKLOG)?;
+        SockRef::from(&listener).listen(BACKLOG)?;
+        let shared = Arc::new(Shared::new(store, options, listener.local_addr()?));
         let listener = Arc::new(listener);
-        let address = listener.local_addr()?.as_socket();
-        let shared = Arc::new(Shared::new(store, options, address));
-        let connections = Arc::new(Connections::default());
+        let (ticket, all_ended) = mpsc::channel();
+        let connections = Connections { open: HashMap::new(), ticket: Some(ticket) };
+        let connections = Arc::new(Mutex::new(connections));
         let sweeping = spawn("thrift-sweep", {
             let shared = shared.clone();
             move || sweep(&shared)
@@ -64,47 +63,28 @@ impl Acceptor {
             move || accept(&listener, &shared, &open)
         });
         let accepting = accepting.inspect_err(|_| shared.stopping.cancel())?;
-        let running = Running { shared, listener, connections, accepting, sweeping };
-        Ok(Acceptor { running: Mutex::new(Some(running)), process: std::process::id() })
+        Ok(Acceptor { shared, listener, connections, all_ended, accepting, sweeping })
     }
 
-    pub fn stop(&self) {
-        // A forked child has none of the threads, and shares the sockets with its parent.
-        if self.process != std::process::id() {
-            return;
-        }
-        blocking::announce();
-        let mut running = self.running.lock();
-        if let Some(running) = running.take() {
-            running.stop();
-        }
-    }
-}
-
-impl Drop for Acceptor {
-    fn drop(&mut self) {
-        self.stop();
-        // Only in a forked child is anything left, and there its thread handles are not valid.
-        std::mem::forget(self.running.get_mut().take());
-    }
-}
-
-impl Running {
-    fn stop(self) {
+    pub fn stop(self) {
         self.shared.stopping.cancel();
         self.sweeping.thread().unpark();
         let _ = self.sweeping.join();
         // Linux wakes a waiting `accept` on shutdown; other systems need a connection.
-        if self.listener.shutdown(Shutdown::Both).is_ok() || knock(&self.listener).is_ok() {
+        let shut = SockRef::from(&*self.listener).shutdown(Shutdown::Both);
+        if shut.or_else(|_| knock(self.shared.address)).is_ok() {
             let _ = self.accepting.join();
         }
-        let Connections { open, closed } = &*self.connections;
-        let mut open = open.lock();
-        open.values().for_each(|socket| drop(socket.shutdown(Shutdown::Read)));
-        closed.wait_while_for(&mut open, |open| !open.is_empty(), GRACE);
+        let shut_all = |how| {
+            let mut connections = self.connections.lock();
+            connections.ticket = None;
+            connections.open.values().for_each(|socket| drop(socket.shutdown(how)));
+        };
+        shut_all(Shutdown::Read);
+        let _ = self.all_ended.recv_timeout(GRACE);
         self.shared.cancel.cancel();
-        open.values().for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
-        closed.wait_while(&mut open, |open| !open.is_empty());
+        shut_all(Shutdown::Both);
+        let _ = self.all_ended.recv();
     }
 }
 
@@ -112,18 +92,13 @@ fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<JoinHan
     thread::Builder::new().name(name.to_owned()).spawn(work)
 }
 
-fn knock(listener: &Socket) -> io::Result<()> {
-    let bound = listener.local_addr()?;
-    let address = match bound.as_socket() {
-        Some(SocketAddr::V4(any)) if any.ip().is_unspecified() => {
-            SocketAddr::from((Ipv4Addr::LOCALHOST, any.port())).into()
-        }
-        Some(SocketAddr::V6(any)) if any.ip().is_unspecified() => {
-            SocketAddr::from((Ipv6Addr::LOCALHOST, any.port())).into()
-        }
-        _ => bound,
-    };
-    Socket::new(address.domain(), socket2::Type::STREAM, None)?.connect_timeout(&address, GRACE)
+fn knock(mut address: SocketAddr) -> io::Result<()> {
+    match address.ip() {
+        ip if !ip.is_unspecified() => {}
+        ip if ip.is_ipv4() => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        _ => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+    }
+    TcpStream::connect_timeout(&address, GRACE).map(drop)
 }
 
 fn sweep(shared: &Shared) {
@@ -134,7 +109,7 @@ fn sweep(shared: &Shared) {
     }
 }
 
-fn accept(listener: &Socket, shared: &Arc<Shared>, connections: &Arc<Connections>) {
+fn accept(listener: &TcpListener, shared: &Arc<Shared>, connections: &Arc<Mutex<Connections>>) {
     let mut failing = false;
     for id in 0.. {
         let accepted = listener.accept();
@@ -142,9 +117,9 @@ fn accept(listener: &Socket, shared: &Arc<Shared>, connections: &Arc<Connections
             return;
         }
         match accepted {
-            Ok((socket, address)) => {
+            Ok((socket, remote)) => {
                 failing = false;
-                if let Err(error) = admit(id, socket, &address, shared, connections) {
+                if let Err(error) = admit(id, socket, remote, shared, connections) {
                     tracing::warn!("refused a Thrift connection: {error}");
                 }
             }
@@ -160,36 +135,33 @@ fn accept(listener: &Socket, shared: &Arc<Shared>, connections: &Arc<Connections
 
 fn admit(
     id: u64,
-    socket: Socket,
-    address: &SockAddr,
+    socket: TcpStream,
+    peer: SocketAddr,
     shared: &Arc<Shared>,
-    connections: &Arc<Connections>,
+    connections: &Arc<Mutex<Connections>>,
 ) -> io::Result<()> {
-    let peer = Peer { remote: address.as_socket(), local: socket.local_addr()?.as_socket() };
-    if peer.remote.is_some() {
-        socket.set_tcp_nodelay(true)?;
-        socket.set_tcp_keepalive(&KEEPALIVE)?;
-    }
+    let local = socket.local_addr()?;
+    socket.set_nodelay(true)?;
     socket.set_read_timeout(Some(shared.options.request_timeout))?;
+    SockRef::from(&socket).set_tcp_keepalive(&KEEPALIVE)?;
     let socket = Arc::new(socket);
-    let mut open = connections.open.lock();
+    let Connections { open, ticket } = &mut *connections.lock();
+    let ticket = ticket.clone().ok_or_else(|| io::Error::other("the server is stopping"))?;
     if open.len() >= shared.options.max_connections {
         return Err(io::Error::other(format!("{} are open, which is the limit", open.len())));
     }
     spawn("thrift", {
         let (socket, shared, connections) = (socket.clone(), shared.clone(), connections.clone());
         move || {
-            let session = Session::new(&shared, peer, hang_up_watch(&socket, &shared));
-            let served = catch_unwind(AssertUnwindSafe(|| connection::serve(session, &*socket)));
-            match served {
+            let session = Session::new(&shared, peer, local, hang_up_watch(&socket, &shared));
+            match catch_unwind(AssertUnwindSafe(|| connection::serve(session, &*socket))) {
                 Ok(Ending::Closed) => {}
                 Ok(Ending::Refused) => linger(&socket),
                 Err(_) => tracing::error!("closed the Thrift connection from {peer} after a panic"),
             }
-            // Whoever waits in `stop` may count on being the store's last holder.
-            drop((shared, socket));
-            connections.open.lock().remove(&id);
-            connections.closed.notify_all();
+            connections.lock().open.remove(&id);
+            // The ticket goes last: whoever stops the server may count on holding the store alone.
+            drop((shared, socket, ticket));
         }
     })?;
     open.insert(id, socket);
@@ -198,18 +170,18 @@ fn admit(
 
 /// Reads and drops the rest of a refused request. Closing with it unread would reset the
 /// connection before the client, still writing, could read why.
-fn linger(socket: &Socket) {
+fn linger(socket: &TcpStream) {
     let _ = socket.shutdown(Shutdown::Write);
     let _ = io::copy(&mut socket.take(8 * MAX_REQUEST as u64), &mut io::sink());
 }
 
 /// A token that is cancelled once the peer has closed its end, or the server gives up on its calls.
-fn hang_up_watch(socket: &Arc<Socket>, shared: &Shared) -> Cancel {
+fn hang_up_watch(socket: &Arc<TcpStream>, shared: &Shared) -> Cancel {
     let (socket, stopping, cancel) =
         (socket.clone(), shared.stopping.clone(), shared.cancel.clone());
     socket::watch(move || match stopping.is_cancelled() {
         // Stopping shuts the reading side, which looks the same as a peer that has left.
         true => cancel.is_cancelled(),
-        false => socket::peek(&socket) == Peek::Ended,
+        false => socket::peek(&SockRef::from(&*socket)) == Peek::Ended,
     })
 }

@@ -1,8 +1,6 @@
 //! One connection: reads requests in whatever format they come, and answers each in the same.
 
-use std::fmt;
 use std::io::{self, Read, Write};
-use std::net::SocketAddr;
 
 use widerow_core::Error;
 use widerow_core::limits::MAX_REQUEST;
@@ -11,22 +9,6 @@ use super::dispatch::Service;
 use super::session::Session;
 use super::{dispatch, http};
 use crate::wire::{Format, Inbox, Malformed, Reader, ReceiveError, Writer};
-
-/// A connection's two ends. A Unix socket has no addresses.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Peer {
-    pub remote: Option<SocketAddr>,
-    pub local: Option<SocketAddr>,
-}
-
-impl fmt::Display for Peer {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.remote {
-            Some(address) => address.fmt(f),
-            None => f.write_str("a local process"),
-        }
-    }
-}
 
 /// A stream, its buffers and its session.
 pub(super) struct Connection<'a, S> {

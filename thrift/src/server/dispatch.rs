@@ -26,11 +26,11 @@ pub(super) enum Service {
 }
 
 /// Reads a method's arguments, and writes its result, if any, as field 0 of the reply.
-pub(super) type Method = fn(&mut Session<'_>, &mut Reader<'_>, &mut Writer) -> Result<()>;
+pub(super) type Method = fn(&mut Session, &mut Reader, &mut Writer) -> Result<()>;
 
 /// Runs the call in `message` and leaves the answer in `reply`. Fails only if it has no header.
 pub(super) fn answer(
-    session: &mut Session<'_>,
+    session: &mut Session,
     format: Format,
     message: &[u8],
     reply: &mut Writer,
@@ -56,7 +56,7 @@ pub(super) fn answer(
     Ok(())
 }
 
-fn route(session: &mut Session<'_>, name: &str, arguments: &Reader<'_>) -> Option<Method> {
+fn route(session: &mut Session, name: &str, arguments: &Reader) -> Option<Method> {
     match name {
         "getThriftServerType" => return Some(server_type),
         native::METHOD => return Some(native_request),
@@ -146,28 +146,24 @@ fn raise_undeclared(
 }
 
 /// It has no arguments to tell the services apart by, so earlier calls decide.
-fn server_type(session: &mut Session<'_>, _: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
+fn server_type(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     reply.field(0, &(session.service as i32));
     Ok(())
 }
 
-fn native_request(
-    session: &mut Session<'_>,
-    arguments: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+fn native_request(session: &mut Session, arguments: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(arguments; 1 => request: &[u8]);
     let call = Call { cancel: Some(session.hung_up.clone()), ..session.call.clone() };
     reply.field(0, &session.shared.native.handle(&call, request)?.as_slice());
     Ok(())
 }
 
-fn cluster_id(session: &mut Session<'_>, _: &mut Reader<'_>, reply: &mut Writer) -> Result<()> {
+fn cluster_id(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     reply.field(0, &session.admin().stats()?.id);
     Ok(())
 }
 
-fn change_access(_: &mut Session<'_>, _: &mut Reader<'_>, _: &mut Writer) -> Result<()> {
+fn change_access(_: &mut Session, _: &mut Reader, _: &mut Writer) -> Result<()> {
     Err(Error::unsupported(
         "widerow has no users or permissions to grant or revoke; restrict who can reach its port",
     ))

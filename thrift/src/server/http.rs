@@ -1,6 +1,6 @@
 //! Thrift over HTTP/1: one call in the body of each POST, to any path.
 
-use std::io::{self, IoSlice, Read, Write};
+use std::io::{self, Read, Write};
 use std::net::IpAddr;
 
 use httparse::{EMPTY_HEADER, Request, Status};
@@ -91,7 +91,7 @@ pub(super) fn exchange(
 
 fn answer(connection: &mut Connection<'_, impl Read + Write>) -> Result<bool, Failure> {
     let Connection { stream, inbox, reply, session } = connection;
-    let on_loopback = session.shared.address.is_none_or(|address| address.ip().is_loopback());
+    let on_loopback = session.shared.address.ip().is_loopback();
     let head = parse_next(stream, inbox, |bytes| parse_head(bytes, on_loopback))?;
     if head.expects_continue {
         stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
@@ -213,8 +213,8 @@ fn respond(
         "HTTP/1.1 {status}\r\nContent-Type: {content_type}\r\nContent-Length: {}\r\n{close}\r\n",
         body.len()
     );
-    // One write where it fits, so that a small reply is one packet.
-    let sent = stream.write_vectored(&[IoSlice::new(head.as_bytes()), IoSlice::new(body)])?;
-    stream.write_all(head.as_bytes().get(sent..).unwrap_or_default())?;
-    stream.write_all(&body[sent.saturating_sub(head.len())..])
+    // A small reply should be one packet, and a large one is not worth copying.
+    let (start, rest) = body.split_at(body.len().min(16 << 10));
+    stream.write_all(&[head.as_bytes(), start].concat())?;
+    stream.write_all(rest)
 }

@@ -20,7 +20,8 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use widerow_core::{Durability, Error, Result, Store};
+use widerow_core::sync::Mutex;
+use widerow_core::{Durability, Error, ErrorKind, Result, Store, blocking};
 
 use acceptor::Acceptor;
 
@@ -59,8 +60,9 @@ impl Default for ServerOptions {
 
 /// A running Thrift server. It stops when dropped, and never closes its store.
 pub struct Server {
-    acceptor: Acceptor,
+    acceptor: Mutex<Option<Acceptor>>,
     address: SocketAddr,
+    process: u32,
 }
 
 impl Server {
@@ -70,14 +72,15 @@ impl Server {
         let start = || {
             let listener = TcpListener::bind(&wanted)?;
             let address = listener.local_addr()?;
-            Ok(Server { acceptor: Acceptor::start(listener.into(), store, options)?, address })
+            let acceptor = Mutex::new(Some(Acceptor::start(listener, store, options)?));
+            Ok(Server { acceptor, address, process: std::process::id() })
         };
         start().map_err(|error: io::Error| match error.kind() {
             io::ErrorKind::InvalidInput => Error::invalid(format!(
                 "{wanted:?} is not an address to listen on; write host:port, as in 127.0.0.1:9090"
             )),
             _ => Error::new(
-                widerow_core::ErrorKind::Io,
+                ErrorKind::Io,
                 format!("cannot serve Thrift on {wanted}: {error}; choose another address or port"),
             ),
         })
@@ -91,6 +94,19 @@ impl Server {
     /// Stops accepting, gives calls in progress two seconds to finish, and closes every connection
     /// and scanner. Stopping again does nothing.
     pub fn stop(&self) {
-        self.acceptor.stop();
+        // A forked child has none of the threads, and shares the sockets with its parent.
+        if self.process == std::process::id() {
+            blocking::announce();
+            let mut running = self.acceptor.lock();
+            running.take().into_iter().for_each(Acceptor::stop);
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.stop();
+        // Only in a forked child is anything left, and there its thread handles are not valid.
+        std::mem::forget(std::mem::take(&mut self.acceptor));
     }
 }

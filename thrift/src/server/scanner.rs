@@ -31,7 +31,7 @@ enum Source {
 
 impl Scanner {
     pub fn open(
-        session: &mut Session<'_>,
+        session: &mut Session,
         table: &[u8],
         scan: Scan,
         shape: Shape,
@@ -65,12 +65,7 @@ impl Scanner {
 
     /// Writes the next `wanted` results as the method's result, or fewer if the scan ends or they
     /// pass 256 MiB. After an error the scanner has lost no row.
-    pub fn fetch(
-        &mut self,
-        session: &mut Session<'_>,
-        wanted: i32,
-        reply: &mut Writer,
-    ) -> Result<()> {
+    pub fn fetch(&mut self, session: &mut Session, wanted: i32, reply: &mut Writer) -> Result<()> {
         let wanted = usize::try_from(wanted).map_err(|_| {
             Error::invalid(format!("cannot fetch {wanted} rows; ask for 0 or more"))
         })?;

@@ -4,7 +4,7 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use widerow_core::sync::Mutex;
 use widerow_core::{Error, ErrorKind, Result};
 
 use super::scanner::Scanner;
@@ -47,7 +47,7 @@ impl Scanners {
     pub fn fetch(
         &self,
         id: i32,
-        session: &mut Session<'_>,
+        session: &mut Session,
         wanted: i32,
         reply: &mut Writer,
     ) -> Result<()> {

@@ -10,7 +10,6 @@ use widerow_core::{
 };
 
 use super::ServerOptions;
-use super::connection::Peer;
 use super::dispatch::Service;
 use super::scanners::Scanners;
 use super::slow_log::SlowLog;
@@ -20,8 +19,8 @@ use crate::native;
 pub(super) struct Shared {
     pub store: Arc<dyn Store>,
     pub options: ServerOptions,
-    /// Where the server listens, unless that is a Unix socket.
-    pub address: Option<SocketAddr>,
+    /// Where the server listens.
+    pub address: SocketAddr,
     /// When the server started, in milliseconds since 1970.
     pub started: i64,
     pub scanners: Scanners,
@@ -34,7 +33,7 @@ pub(super) struct Shared {
 }
 
 impl Shared {
-    pub fn new(store: Arc<dyn Store>, options: ServerOptions, address: Option<SocketAddr>) -> Self {
+    pub fn new(store: Arc<dyn Store>, options: ServerOptions, address: SocketAddr) -> Self {
         Shared {
             native: native::Service::new(store.clone()),
             store,
@@ -52,7 +51,9 @@ impl Shared {
 /// One connection's state. Its buffers are reused, so that a call need not allocate.
 pub(super) struct Session<'a> {
     pub shared: &'a Shared,
-    pub peer: Peer,
+    pub peer: SocketAddr,
+    /// The address that the peer connected to.
+    local: SocketAddr,
     pub call: Call,
     /// Cancelled once the peer has left.
     pub hung_up: Cancel,
@@ -65,11 +66,12 @@ pub(super) struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(shared: &'a Shared, peer: Peer, hung_up: Cancel) -> Self {
+    pub fn new(shared: &'a Shared, peer: SocketAddr, local: SocketAddr, hung_up: Cancel) -> Self {
         let cancel = Some(shared.cancel.clone());
         Session {
             shared,
             peer,
+            local,
             call: Call { caller: None, durability: shared.options.durability, cancel },
             hung_up,
             service: Service::Two,
@@ -94,13 +96,12 @@ impl<'a> Session<'a> {
 
     /// The host and port that serve a region: by default, those that this client reached.
     pub fn server_of(&self, region: &RegionInfo) -> (String, i32) {
-        match (&region.server, self.peer.local) {
-            (Some(server), _) => {
+        match &region.server {
+            Some(server) => {
                 let (host, port) = server.rsplit_once(':').unwrap_or((server, ""));
                 (host.to_owned(), port.parse().unwrap_or(0))
             }
-            (None, Some(local)) => (local.ip().to_string(), local.port().into()),
-            (None, None) => ("localhost".to_owned(), 0),
+            None => (self.local.ip().to_canonical().to_string(), self.local.port().into()),
         }
     }
 

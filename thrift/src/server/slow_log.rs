@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, SystemTime};
 
-use parking_lot::Mutex;
+use widerow_core::sync::Mutex;
 use widerow_core::{Result, TableName};
 
 use super::results::begin_list;
@@ -45,7 +45,7 @@ wire_structs! {
 
 /// Notes a finished call, if it was slow or its reply large.
 #[inline]
-pub(super) fn observe(session: &Session<'_>, method: &str, took: Duration, reply_size: usize) {
+pub(super) fn observe(session: &Session, method: &str, took: Duration, reply_size: usize) {
     if took < session.shared.options.slow_call && reply_size < LARGE_REPLY {
         return;
     }
@@ -58,11 +58,7 @@ pub(super) fn observe(session: &Session<'_>, method: &str, took: Duration, reply
     records.push_front(Record { started, took, reply_size, client, method, table });
 }
 
-pub(super) fn list(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub(super) fn list(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 2 => filter: Option<TLogQueryFilter<'_>>);
     let filter = filter.unwrap_or_default();
     let records = session.shared.slow_log.0.lock();
@@ -78,11 +74,7 @@ pub(super) fn list(
 }
 
 /// Its result has one entry for each server, and this is the only one.
-pub(super) fn clear(
-    session: &mut Session<'_>,
-    _: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub(super) fn clear(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     session.shared.slow_log.0.lock().clear();
     reply.field_header(0, Type::List);
     reply.list_header(Type::Bool, 1);

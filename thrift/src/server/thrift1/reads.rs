@@ -36,11 +36,7 @@ fn query(columns: &[&[u8]], before: Option<i64>, attributes: &Attributes<'_>) ->
     })
 }
 
-pub(super) fn rows(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn rows(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args;
         1 => table: &[u8],
         2 => row: Option<&[u8]>,
@@ -60,11 +56,7 @@ pub(super) fn rows(
     Ok(())
 }
 
-pub(super) fn cells(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn cells(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args;
         1 => table: &[u8],
         2 => row: &[u8],
@@ -78,11 +70,7 @@ pub(super) fn cells(
     Ok(())
 }
 
-pub(super) fn open_range(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn open_range(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args;
         1 => table: &[u8],
         2 => start_row: Option<&[u8]>,
@@ -95,11 +83,7 @@ pub(super) fn open_range(
     open(session, table, scan, &attributes, reply)
 }
 
-pub(super) fn open_prefix(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn open_prefix(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args;
         1 => table: &[u8],
         2 => prefix: &[u8],
@@ -112,17 +96,13 @@ pub(super) fn open_prefix(
     open(session, table, scan, &attributes, reply)
 }
 
-pub(super) fn open_scan(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn open_scan(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => scan: TScan<'_>, 3 => attributes: Attributes<'_>);
     open(session, table, scan, &attributes, reply)
 }
 
 fn open(
-    session: &mut Session<'_>,
+    session: &mut Session,
     table: &[u8],
     request: TScan<'_>,
     attributes: &Attributes<'_>,
@@ -143,20 +123,12 @@ fn open(
     Ok(())
 }
 
-pub(super) fn fetch(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn fetch(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => id: i32, 2 => count: Option<i32>);
     session.shared.scanners.fetch(id, session, count.unwrap_or(1), reply)
 }
 
-pub(super) fn close(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn close(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => id: i32);
     session.shared.scanners.close(id)
 }

@@ -55,34 +55,26 @@ impl<'a> ColumnDescriptor<'a> {
 }
 
 /// The table that a method's only argument names.
-pub(super) fn name(args: &mut Reader<'_>) -> Result<TableName> {
+pub fn name(args: &mut Reader) -> Result<TableName> {
     read_fields!(args; 1 => table: &[u8]);
     TableName::new(table)
 }
 
-pub(super) fn create(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn create(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => families: Vec<ColumnDescriptor<'_>>);
     let families = families.iter().map(ColumnDescriptor::to_schema).collect::<Result<_>>()?;
     session.admin().create_table(TableSchema::new(TableName::new(table)?, families), Vec::new())
 }
 
-pub(super) fn is_enabled(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn is_enabled(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     reply.field(0, &session.admin().describe_table(name(args)?)?.enabled);
     Ok(())
 }
 
 /// A region's name stands for its whole table.
-pub(super) fn compact<const MAJOR: bool>(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn compact<const MAJOR: bool>(
+    session: &mut Session,
+    args: &mut Reader,
     _: &mut Writer,
 ) -> Result<()> {
     read_fields!(args; 1 => name: &[u8]);
@@ -91,32 +83,20 @@ pub(super) fn compact<const MAJOR: bool>(
     session.admin().compact(table, MAJOR)
 }
 
-pub(super) fn names(
-    session: &mut Session<'_>,
-    _: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn names(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     let tables = session.admin().list_tables()?;
     reply.field(0, &Vec::from_iter(tables.iter().map(|table| table.schema.name.as_str())));
     Ok(())
 }
 
-pub(super) fn names_and_states(
-    session: &mut Session<'_>,
-    _: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn names_and_states(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     let tables = session.admin().list_tables()?;
     let states = tables.iter().map(|table| (table.schema.name.as_str(), table.enabled));
     reply.field(0, &Pairs(states.collect()));
     Ok(())
 }
 
-pub(super) fn families(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn families(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     let families = session.admin().describe_table(name(args)?)?.schema.families;
     let names = Vec::from_iter(families.iter().map(|family| [&family.name[..], b":"].concat()));
     let described = names.iter().zip(&families);
@@ -126,11 +106,7 @@ pub(super) fn families(
     Ok(())
 }
 
-pub(super) fn regions(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn regions(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     let table = name(args)?;
     let regions = session.regions(&table)?;
     begin_list(reply, 0, regions.len());
@@ -138,11 +114,7 @@ pub(super) fn regions(
     Ok(())
 }
 
-pub(super) fn region(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn region(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => key: &[u8]);
     let (table, row) = RegionInfo::parse_name(key)?;
     reply.field_header(0, Type::Struct);
@@ -151,7 +123,7 @@ pub(super) fn region(
 }
 
 /// Writes a `TRegionInfo`.
-fn write_region(session: &Session<'_>, table: &TableName, region: &RegionInfo, reply: &mut Writer) {
+fn write_region(session: &Session, table: &TableName, region: &RegionInfo, reply: &mut Writer) {
     const VERSION: i8 = 1;
     let (host, port) = session.server_of(region);
     reply.structure(|reply| {

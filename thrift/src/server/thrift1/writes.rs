@@ -55,9 +55,9 @@ fn stamp<const STAMPED: bool>(timestamp: Option<i64>) -> Result<Option<i64>> {
     Ok(STAMPED.then(|| timestamp.ok_or(Malformed::Missing("timestamp"))).transpose()?)
 }
 
-pub(super) fn mutate_row<const STAMPED: bool>(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn mutate_row<const STAMPED: bool>(
+    session: &mut Session,
+    args: &mut Reader,
     _: &mut Writer,
 ) -> Result<()> {
     read_fields!(args;
@@ -71,9 +71,9 @@ pub(super) fn mutate_row<const STAMPED: bool>(
     mutate(session, table, &batch, stamp::<STAMPED>(timestamp)?, &attributes)
 }
 
-pub(super) fn mutate_rows<const STAMPED: bool>(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn mutate_rows<const STAMPED: bool>(
+    session: &mut Session,
+    args: &mut Reader,
     _: &mut Writer,
 ) -> Result<()> {
     read_fields!(args;
@@ -86,7 +86,7 @@ pub(super) fn mutate_rows<const STAMPED: bool>(
 }
 
 fn mutate(
-    session: &mut Session<'_>,
+    session: &mut Session,
     table: &[u8],
     batch: &[BatchMutation<'_>],
     timestamp: Option<i64>,
@@ -107,9 +107,9 @@ fn mutate(
     session.mutate(table, relaxed.then_some(Durability::Process), fill).map(drop)
 }
 
-pub(super) fn delete_column<const STAMPED: bool>(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn delete_column<const STAMPED: bool>(
+    session: &mut Session,
+    args: &mut Reader,
     _: &mut Writer,
 ) -> Result<()> {
     read_fields!(args;
@@ -124,9 +124,9 @@ pub(super) fn delete_column<const STAMPED: bool>(
     session.mutate(table, None, |out| out.row(row, |out| out.delete(column, up_to))).map(drop)
 }
 
-pub(super) fn delete_row<const STAMPED: bool>(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn delete_row<const STAMPED: bool>(
+    session: &mut Session,
+    args: &mut Reader,
     _: &mut Writer,
 ) -> Result<()> {
     read_fields!(args;
@@ -140,9 +140,9 @@ pub(super) fn delete_row<const STAMPED: bool>(
     session.mutate(table, None, |out| out.row(row, |out| out.op(delete))).map(drop)
 }
 
-pub(super) fn atomic_increment(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn atomic_increment(
+    session: &mut Session,
+    args: &mut Reader,
     reply: &mut Writer,
 ) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => row: &[u8], 3 => column: &[u8], 4 => amount: Option<i64>);
@@ -155,26 +155,18 @@ pub(super) fn atomic_increment(
     Ok(())
 }
 
-pub(super) fn increment(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn increment(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => increment: TIncrement<'_>);
     increment_all(session, &[increment])
 }
 
-pub(super) fn increment_rows(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn increment_rows(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => increments: Vec<TIncrement<'_>>);
     increment_all(session, &increments)
 }
 
 /// Neighbours in one table go together, so that they share one sync of the log.
-fn increment_all(session: &mut Session<'_>, increments: &[TIncrement<'_>]) -> Result<()> {
+fn increment_all(session: &mut Session, increments: &[TIncrement<'_>]) -> Result<()> {
     for run in increments.chunk_by(|a, b| a.table == b.table) {
         session.mutate(run[0].table, None, |out| {
             run.iter().try_for_each(|increment| {
@@ -189,11 +181,7 @@ fn increment_all(session: &mut Session<'_>, increments: &[TIncrement<'_>]) -> Re
     Ok(())
 }
 
-pub(super) fn append(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn append(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => append: TAppend<'_>);
     let TAppend { table, row, columns, values } = append;
     if columns.len() != values.len() || columns.is_empty() {
@@ -216,11 +204,7 @@ pub(super) fn append(
 }
 
 /// As in HBase, the mutation is a put whatever its `isDelete` says.
-pub(super) fn check_and_put(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn check_and_put(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args;
         1 => table: &[u8],
         2 => row: &[u8],

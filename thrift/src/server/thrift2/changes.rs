@@ -29,7 +29,7 @@ pub(super) trait Change {
 }
 
 /// The durability that satisfies every one of `wishes`.
-pub(super) fn strongest(wishes: impl Iterator<Item = Option<Durability>>) -> Option<Durability> {
+pub fn strongest(wishes: impl Iterator<Item = Option<Durability>>) -> Option<Durability> {
     let strength = |wish: &Option<Durability>| match wish {
         Some(Durability::Process) => 0,
         None => 1,

@@ -6,65 +6,41 @@ use crate::hbase::descriptors::TNamespaceDescriptor;
 use crate::server::session::Session;
 use crate::wire::{Reader, Writer, read_fields};
 
-pub(super) fn create(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn create(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => descriptor: TNamespaceDescriptor);
     session.admin().create_namespace(descriptor.into())
 }
 
-pub(super) fn modify(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn modify(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => descriptor: TNamespaceDescriptor);
     session.admin().alter_namespace(descriptor.into())
 }
 
-pub(super) fn delete(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn delete(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => name: String);
     session.admin().delete_namespace(name)
 }
 
-pub(super) fn describe(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn describe(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => name: String);
     reply.field(0, &TNamespaceDescriptor::from(session.admin().describe_namespace(name)?));
     Ok(())
 }
 
-pub(super) fn describe_all(
-    session: &mut Session<'_>,
-    _: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn describe_all(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     let namespaces = session.admin().list_namespaces()?.into_iter();
     reply.field(0, &Vec::from_iter(namespaces.map(TNamespaceDescriptor::from)));
     Ok(())
 }
 
-pub(super) fn names(
-    session: &mut Session<'_>,
-    _: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn names(session: &mut Session, _: &mut Reader, reply: &mut Writer) -> Result<()> {
     let namespaces = session.admin().list_namespaces()?.into_iter();
     reply.field(0, &Vec::from_iter(namespaces.map(|namespace| namespace.name)));
     Ok(())
 }
 
 /// The tables of the namespace that the method names, which must exist.
-pub(super) fn tables(session: &Session<'_>, args: &mut Reader<'_>) -> Result<Vec<TableInfo>> {
+pub fn tables(session: &Session, args: &mut Reader) -> Result<Vec<TableInfo>> {
     read_fields!(args; 1 => name: String);
     let namespace = session.admin().describe_namespace(name)?;
     let mut tables = session.admin().list_tables()?;

@@ -52,7 +52,7 @@ fn get_query(get: &TGet<'_>) -> Result<Query> {
 
 /// Shows `each` the row of every get, in order. Neighbours that ask alike are read together.
 fn read_all(
-    session: &mut Session<'_>,
+    session: &mut Session,
     table: &[u8],
     mut gets: Vec<TGet<'_>>,
     mut each: impl FnMut(Row<'_>, &Query),
@@ -76,11 +76,7 @@ fn write_result(reply: &mut Writer, row: Row<'_>, query: &Query) {
     }
 }
 
-pub(super) fn get(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn get(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => get: TGet<'_>);
     let query = get_query(&get)?;
     reply.field_header(0, Type::Struct);
@@ -88,32 +84,20 @@ pub(super) fn get(
     Ok(())
 }
 
-pub(super) fn get_multiple(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn get_multiple(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => gets: Vec<TGet<'_>>);
     begin_list(reply, 0, gets.len());
     read_all(session, table, gets, |row, query| write_result(reply, row, query))
 }
 
-pub(super) fn exists(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn exists(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => get: TGet<'_>);
     let query = Query { existence_only: true, ..get_query(&get)? };
     reply.field(0, &session.get(table, &[get.row], &query)?.iter().any(|row| !row.is_empty()));
     Ok(())
 }
 
-pub(super) fn exists_all(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn exists_all(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => gets: Vec<TGet<'_>>);
     let gets =
         Vec::from_iter(gets.into_iter().map(|get| TGet { existence_only: Some(true), ..get }));
@@ -122,7 +106,7 @@ pub(super) fn exists_all(
     read_all(session, table, gets, |row, _| reply.bool(!row.is_empty()))
 }
 
-fn open(session: &mut Session<'_>, table: &[u8], request: &TScan<'_>) -> Result<Scanner> {
+fn open(session: &mut Session, table: &[u8], request: &TScan<'_>) -> Result<Scanner> {
     let by_family = request.family_time_ranges.iter().flat_map(|pairs| &pairs.0);
     let by_family = by_family.map(|(family, range)| (family.to_vec(), range.clone().into()));
     let query = Query { family_time_ranges: by_family.collect(), ..common_query!(request) };
@@ -137,42 +121,26 @@ fn open(session: &mut Session<'_>, table: &[u8], request: &TScan<'_>) -> Result<
     Scanner::open(session, table, scan, Shape::Result, positive(request.batch_size))
 }
 
-pub(super) fn open_scanner(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn open_scanner(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => scan: TScan<'_>);
     let scanner = open(session, table, &scan)?;
     reply.field(0, &session.shared.scanners.add(scanner));
     Ok(())
 }
 
-pub(super) fn fetch(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn fetch(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => id: i32, 2 => count: Option<i32>);
     session.shared.scanners.fetch(id, session, count.unwrap_or(1), reply)
 }
 
 /// Unlike Thrift1's, it succeeds for an unknown id.
-pub(super) fn close_scanner(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn close_scanner(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => id: i32);
     let _ = session.shared.scanners.close(id);
     Ok(())
 }
 
-pub(super) fn scan_once(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn scan_once(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => scan: TScan<'_>, 3 => count: Option<i32>);
     open(session, table, &scan)?.fetch(session, count.unwrap_or(1), reply)
 }

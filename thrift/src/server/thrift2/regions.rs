@@ -7,11 +7,7 @@ use crate::server::results::begin_list;
 use crate::server::session::Session;
 use crate::wire::{Encode, Reader, Type, Writer, read_fields};
 
-pub(super) fn locate(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn locate(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => row: &[u8]);
     let table = session.table(table)?;
     reply.field_header(0, Type::Struct);
@@ -19,11 +15,7 @@ pub(super) fn locate(
     Ok(())
 }
 
-pub(super) fn locate_all(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn locate_all(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8]);
     let table = session.table(table)?;
     let regions = session.regions(&table)?;
@@ -32,12 +24,7 @@ pub(super) fn locate_all(
     Ok(())
 }
 
-fn write_location(
-    session: &Session<'_>,
-    table: &TableName,
-    region: &RegionInfo,
-    reply: &mut Writer,
-) {
+fn write_location(session: &Session, table: &TableName, region: &RegionInfo, reply: &mut Writer) {
     let (host, port) = session.server_of(region);
     let start_code = Some(session.shared.started);
     let server_name = TServerName { host_name: &host, port: Some(port), start_code };

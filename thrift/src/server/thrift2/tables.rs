@@ -8,89 +8,61 @@ use crate::server::session::Session;
 use crate::wire::{Reader, Writer, read_fields};
 
 /// The table that a method's only argument names.
-pub(super) fn name(args: &mut Reader<'_>) -> Result<TableName> {
+pub fn name(args: &mut Reader) -> Result<TableName> {
     read_fields!(args; 1 => table: TTableName<'_>);
     table.to_name()
 }
 
-pub(super) fn create(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn create(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => descriptor: TTableDescriptor<'_>, 2 => splits: Option<Vec<&[u8]>>);
     let splits = splits.into_iter().flatten().map(<[u8]>::to_vec).collect();
     session.admin().create_table(descriptor.to_schema()?, splits)
 }
 
-pub(super) fn truncate(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn truncate(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: TTableName<'_>, 2 => preserve_splits: bool);
     session.admin().truncate_table(table.to_name()?, preserve_splits)
 }
 
-pub(super) fn modify(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn modify(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => descriptor: TTableDescriptor<'_>);
     alter(session, &descriptor.table_name, SchemaChange::ReplaceTable(descriptor.to_schema()?))
 }
 
-pub(super) fn add_family(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn add_family(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: TTableName<'_>, 2 => family: TColumnFamilyDescriptor<'_>);
     alter(session, &table, SchemaChange::AddFamily(family.to_schema()?))
 }
 
-pub(super) fn modify_family(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn modify_family(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: TTableName<'_>, 2 => family: TColumnFamilyDescriptor<'_>);
     alter(session, &table, SchemaChange::ReplaceFamily(family.to_schema()?))
 }
 
-pub(super) fn delete_family(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn delete_family(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: TTableName<'_>, 2 => family: &[u8]);
     alter(session, &table, SchemaChange::DropFamily(family.to_vec()))
 }
 
-fn alter(session: &Session<'_>, table: &TTableName<'_>, change: SchemaChange) -> Result<()> {
+fn alter(session: &Session, table: &TTableName<'_>, change: SchemaChange) -> Result<()> {
     session.admin().alter_table(table.to_name()?, vec![change])
 }
 
-fn find(session: &Session<'_>, table: TableName) -> Result<Option<TableInfo>> {
+fn find(session: &Session, table: TableName) -> Result<Option<TableInfo>> {
     match session.admin().describe_table(table) {
         Err(error) if error.kind() == ErrorKind::TableNotFound => Ok(None),
         found => found.map(Some),
     }
 }
 
-pub(super) fn exists(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn exists(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     reply.field(0, &find(session, name(args)?)?.is_some());
     Ok(())
 }
 
-pub(super) fn is_enabled<const ENABLED: bool>(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn is_enabled<const ENABLED: bool>(
+    session: &mut Session,
+    args: &mut Reader,
     reply: &mut Writer,
 ) -> Result<()> {
     reply.field(0, &(session.admin().describe_table(name(args)?)?.enabled == ENABLED));
@@ -98,11 +70,7 @@ pub(super) fn is_enabled<const ENABLED: bool>(
 }
 
 /// Whether the table is enabled, and has a region that starts at each key given.
-pub(super) fn is_available(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn is_available(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: TTableName<'_>, 2 => splits: Option<Vec<&[u8]>>);
     let table = table.to_name()?;
     let mut available = find(session, table.clone())?.is_some_and(|table| table.enabled);
@@ -117,21 +85,13 @@ pub(super) fn is_available(
     Ok(())
 }
 
-pub(super) fn describe(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn describe(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     reply.field(0, &TTableDescriptor::new(&session.admin().describe_table(name(args)?)?.schema));
     Ok(())
 }
 
 /// Missing tables are left out, and an empty list asks for all.
-pub(super) fn describe_all(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn describe_all(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => names: Vec<TTableName<'_>>);
     let mut tables = if names.is_empty() { session.admin().list_tables()? } else { Vec::new() };
     for name in names {
@@ -142,7 +102,7 @@ pub(super) fn describe_all(
 }
 
 /// The tables whose whole name, with or without `default:`, matches the method's regex.
-pub(super) fn matching(session: &Session<'_>, args: &mut Reader<'_>) -> Result<Vec<TableInfo>> {
+pub fn matching(session: &Session, args: &mut Reader) -> Result<Vec<TableInfo>> {
     read_fields!(args; 1 => regex: Option<&str>);
     let mut tables = session.admin().list_tables()?;
     if let Some(regex) = regex {
@@ -159,11 +119,11 @@ pub(super) fn matching(session: &Session<'_>, args: &mut Reader<'_>) -> Result<V
     Ok(tables)
 }
 
-pub(super) fn write_descriptors(tables: &[TableInfo], reply: &mut Writer) {
+pub fn write_descriptors(tables: &[TableInfo], reply: &mut Writer) {
     reply
         .field(0, &Vec::from_iter(tables.iter().map(|table| TTableDescriptor::new(&table.schema))));
 }
 
-pub(super) fn write_names(tables: &[TableInfo], reply: &mut Writer) {
+pub fn write_names(tables: &[TableInfo], reply: &mut Writer) {
     reply.field(0, &Vec::from_iter(tables.iter().map(|table| TTableName::new(&table.schema.name))));
 }

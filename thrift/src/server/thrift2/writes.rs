@@ -8,71 +8,47 @@ use crate::server::results::{Shape, begin_list};
 use crate::server::session::Session;
 use crate::wire::{Decode, Reader, Type, Writer, read_fields};
 
-fn apply(session: &mut Session<'_>, table: &[u8], changes: &[impl Change]) -> Result<Outcome> {
+fn apply(session: &mut Session, table: &[u8], changes: &[impl Change]) -> Result<Outcome> {
     let durability = strongest(changes.iter().map(Change::durability));
     session.mutate(table, durability, |out| {
         changes.iter().try_for_each(|change| out.row(change.row(), |out| change.write(out)))
     })
 }
 
-pub(super) fn put(session: &mut Session<'_>, args: &mut Reader<'_>, _: &mut Writer) -> Result<()> {
+pub fn put(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => put: TPut<'_>);
     apply(session, table, &[put]).map(drop)
 }
 
-pub(super) fn put_multiple(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn put_multiple(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => puts: Vec<TPut<'_>>);
     apply(session, table, &puts).map(drop)
 }
 
-pub(super) fn delete(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn delete(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => delete: TDelete<'_>);
     apply(session, table, &[delete]).map(drop)
 }
 
 /// Its result lists the deletes that failed. A failure raises, so the list is always empty.
-pub(super) fn delete_multiple(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn delete_multiple(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => deletes: Vec<TDelete<'_>>);
     begin_list(reply, 0, 0);
     apply(session, table, &deletes).map(drop)
 }
 
-pub(super) fn mutate_row(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    _: &mut Writer,
-) -> Result<()> {
+pub fn mutate_row(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => mutations: TRowMutations<'_>);
     apply(session, table, &[mutations]).map(drop)
 }
 
-pub(super) fn increment(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn increment(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => increment: TIncrement<'_>);
     let wanted = increment.return_results;
     apply(session, table, &[increment]).map(|outcome| write_new_cells(reply, &outcome, wanted))
 }
 
-pub(super) fn append(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn append(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => table: &[u8], 2 => append: TAppend<'_>);
     let wanted = append.return_results;
     apply(session, table, &[append]).map(|outcome| write_new_cells(reply, &outcome, wanted))
@@ -88,7 +64,7 @@ fn write_new_cells(reply: &mut Writer, outcome: &Outcome, wanted: Option<bool>) 
 
 /// `checkAndPut` and `checkAndDelete`, whose last argument is a `C`.
 fn check_and<'a, C: Change + Decode<'a>>(
-    session: &mut Session<'_>,
+    session: &mut Session,
     args: &mut Reader<'a>,
     reply: &mut Writer,
 ) -> Result<()> {
@@ -104,25 +80,21 @@ fn check_and<'a, C: Change + Decode<'a>>(
     apply_if(session, table, row, check, &change, reply)
 }
 
-pub(super) fn check_and_put(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
-    reply: &mut Writer,
-) -> Result<()> {
+pub fn check_and_put(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     check_and::<TPut<'_>>(session, args, reply)
 }
 
-pub(super) fn check_and_delete(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn check_and_delete(
+    session: &mut Session,
+    args: &mut Reader,
     reply: &mut Writer,
 ) -> Result<()> {
     check_and::<TDelete<'_>>(session, args, reply)
 }
 
-pub(super) fn check_and_mutate(
-    session: &mut Session<'_>,
-    args: &mut Reader<'_>,
+pub fn check_and_mutate(
+    session: &mut Session,
+    args: &mut Reader,
     reply: &mut Writer,
 ) -> Result<()> {
     read_fields!(args;
@@ -145,7 +117,7 @@ pub(super) fn check_and_mutate(
 }
 
 fn apply_if(
-    session: &mut Session<'_>,
+    session: &mut Session,
     table: &[u8],
     row: &[u8],
     check: Check,
