@@ -83,6 +83,8 @@ def test_changing_families(two, split_table):
     two.modifyColumnFamily(split_table, Family(b"f", maxVersions=5))
     assert families() == {b"f": 5, b"g": 2}
     two.deleteColumnFamily(split_table, b"f")
+    with pytest.raises(t2.TIOError, match="InvalidFamilyOperationException"):
+        two.deleteColumnFamily(split_table, b"g")
     assert families() == {b"g": 2}
     two.modifyTable(t2.TTableDescriptor(split_table, [Family(b"g"), Family(b"h")]))
 

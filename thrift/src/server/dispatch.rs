@@ -123,6 +123,7 @@ pub(super) fn refuse(
         ) if thrift1 => (ILLEGAL_ARGUMENT, class),
         ("createNamespace", ErrorKind::AlreadyExists) => (IO_ERROR, NAMESPACE_EXISTS),
         ("addColumnFamily", ErrorKind::AlreadyExists)
+        | ("deleteColumnFamily", ErrorKind::InvalidArgument)
         | ("deleteColumnFamily" | "modifyColumnFamily", ErrorKind::FamilyNotFound) => {
             (IO_ERROR, INVALID_FAMILY_OPERATION)
         }

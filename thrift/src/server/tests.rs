@@ -221,6 +221,28 @@ fn a_batch_is_as_durable_as_its_most_demanding_row() {
 }
 
 #[test]
+fn thrift1_skips_the_sync_only_if_every_mutation_asks() {
+    wire_structs! {
+        'a;
+        struct Mutation<'a> {
+            2 => column: &'a str,
+            4 => write_to_wal: Option<bool>,
+        }
+    }
+    let (spy, _server, mut client) = serve(ServerOptions::default());
+    for wishes in [[Some(false), Some(false)], [Some(false), None], [Some(true), Some(false)]] {
+        let mutations = wishes.map(|write_to_wal| Mutation { column: "f:1", write_to_wal });
+        client.call("mutateRow", |writer| {
+            writer.field(1, &TABLE);
+            writer.field(2, &"row");
+            writer.field(3, &mutations.to_vec());
+        });
+    }
+    let expected = [Durability::Process, Durability::Disk, Durability::Disk];
+    assert_eq!(*spy.durabilities.lock().unwrap(), expected);
+}
+
+#[test]
 fn a_panic_costs_only_its_connection() {
     let (_spy, server, mut client) = serve(ServerOptions::default());
     let mut bystander = Client::new(&server);
