@@ -2,17 +2,18 @@
 //!
 //! The disk records its state after each step, so one run yields every crash point.
 //! `WIDEROW_CRASH_RUNS` sets the number of runs, and `WIDEROW_SEED` the first one's seed.
+//! `WIDEROW_RECOVERY_STRIDE=1` crashes every recovery rather than a sample of them.
 
 use std::sync::Arc;
 
 use fastrand::Rng;
-use widerow_core::{Engine, Result};
+use widerow_core::Engine;
 
 use crate::contents::{Contents, engine_contents, model_contents};
 use crate::disk::{Disk, Image};
 use crate::harness::{Machine, difference, setting};
 use crate::reference::Model;
-use crate::workload::Workload;
+use crate::workload::{Change, Workload};
 
 const CHANGES_PER_RUN: u32 = 80;
 
@@ -25,7 +26,7 @@ struct Crashes {
 }
 
 /// Opens the image and checks it. Returns what it holds, and its state after each step of recovery.
-fn recover(machine: &Machine, image: Image) -> Result<(Contents, Vec<Image>), String> {
+pub fn recover(machine: &Machine, image: Image) -> Result<(Contents, Vec<Image>), String> {
     let machine = Machine { disk: Disk::from(image), ..machine.clone() };
     machine.disk.take_history();
     let engine = machine.open().map_err(|error| format!("opening: {error}"))?;
@@ -69,7 +70,7 @@ impl Crashes {
             self.expect(cut, served).map_err(|error| format!("after recovery: {error}"))?;
         }
         // Recoveries differ little from one crash to the next, so only some are crashed in turn.
-        if self.rng.u32(..12) == 0 {
+        if self.rng.u64(..setting("WIDEROW_RECOVERY_STRIDE").unwrap_or(12)) == 0 {
             for step in after_cut.iter().chain(&after_kill) {
                 let cut = self.power_cut(step);
                 self.expect(cut, 0).map_err(|error| format!("during recovery: {error}"))?;
@@ -87,13 +88,14 @@ fn run(seed: u64, ignored_syncs: Option<&'static str>) -> Result<u64, String> {
     let mut workload = Workload::new(machine.clone(), seed);
     let states = vec![workload.model.clone()];
     let mut crashes = Crashes { machine, rng: Rng::with_seed(seed), states, count: 0 };
-    for change in 0..CHANGES_PER_RUN {
+    for number in 1..=CHANGES_PER_RUN {
         let acknowledged = crashes.states.len() - 1;
-        let effect = workload.change();
+        let change = workload.change();
         let now = workload.model.now;
         crashes.states.iter_mut().for_each(|state| state.set_time(now));
         let mut state = crashes.states[acknowledged].clone();
-        if let Some((table, mutations)) = &effect.written {
+        let changed = workload.model != state;
+        if changed && let Change::Write { table, mutations, .. } = &change {
             for row in mutations.iter() {
                 state.enabled(table).unwrap().mutate_row(row, now).unwrap();
                 crashes.states.push(state.clone());
@@ -101,11 +103,11 @@ fn run(seed: u64, ignored_syncs: Option<&'static str>) -> Result<u64, String> {
         }
         crashes.states.push(workload.model.clone());
 
-        let place = |error| format!("WIDEROW_SEED={seed}, change {}: {error}", change + 1);
+        let place = |error| format!("WIDEROW_SEED={seed}, change {number}: {error}");
         for image in workload.machine.disk.take_history() {
             crashes.crash(&image, acknowledged).map_err(place)?;
         }
-        if effect.durable && workload.model != crashes.states[acknowledged] {
+        if changed && change.is_durable() {
             crashes.states = vec![workload.model.clone()];
             let image = workload.machine.disk.image().after_power_cut(&mut crashes.rng, 0.0);
             crashes.expect(image, 0).map_err(place)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
@@ -47,6 +48,9 @@ struct State {
     history: Option<Vec<Image>>,
     /// Syncs do nothing for files whose names end in this, or for the folder if it is `/`.
     ignored_syncs: Option<&'static str>,
+    /// The changes and reads attempted so far, and which of them fail, by number.
+    attempts: u64,
+    failing: Range<u64>,
 }
 
 struct OpenFile {
@@ -124,7 +128,25 @@ impl From<Image> for Disk {
     }
 }
 
+impl State {
+    fn attempt(&mut self) -> io::Result<()> {
+        self.attempts += 1;
+        let fails = self.failing.contains(&(self.attempts - 1));
+        if fails { Err(io::Error::other("simulated fault")) } else { Ok(()) }
+    }
+}
+
 impl Disk {
+    /// The number of changes and reads attempted so far.
+    pub fn attempts(&self) -> u64 {
+        self.0.lock().unwrap().attempts
+    }
+
+    /// Makes the attempts with these numbers fail, and no others.
+    pub fn fail(&self, attempts: Range<u64>) {
+        self.0.lock().unwrap().failing = attempts;
+    }
+
     pub fn image(&self) -> Image {
         self.0.lock().unwrap().image.clone()
     }
@@ -140,6 +162,7 @@ impl Disk {
 
     fn change(&self, change: impl FnOnce(&mut State) -> io::Result<()>) -> io::Result<()> {
         let state = &mut *self.0.lock().unwrap();
+        state.attempt()?;
         change(state)?;
         state.history.iter_mut().for_each(|history| history.push(state.image.clone()));
         Ok(())
@@ -211,16 +234,21 @@ impl File for OpenFile {
     }
 
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+        self.disk.0.lock().unwrap().attempt()?;
         self.contents().get(offset as usize..).unwrap_or_default().read_exact(buffer)
     }
 
+    /// A write that fails leaves its first half behind.
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        self.disk.change(|state| {
+        let write = |state: &mut State, bytes: &[u8]| {
             let contents = state.image.files.get_mut(&self.id).unwrap();
             write_into(Arc::make_mut(&mut contents.current), offset as usize, bytes);
             contents.unsynced.push((offset as usize, bytes.into()));
             Ok(())
-        })
+        };
+        let half = &bytes[..bytes.len() / 2];
+        let result = self.disk.change(|state| write(state, bytes));
+        result.or_else(|error| write(&mut self.disk.0.lock().unwrap(), half).and(Err(error)))
     }
 
     fn sync(&self) -> io::Result<()> {

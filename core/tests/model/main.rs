@@ -7,6 +7,7 @@ mod contents;
 mod crashes;
 mod damage;
 mod disk;
+mod faults;
 mod filters;
 mod harness;
 mod reference;

@@ -11,8 +11,8 @@ use std::fmt::Debug;
 use fastrand::Rng;
 use widerow_core::*;
 
-pub use self::reads::random_filter;
-use self::reads::{random_query, random_scan};
+use self::reads::random_query;
+pub use self::reads::{random_filter, random_scan};
 use self::values::*;
 use crate::harness::{self, Machine, PlainRow, plain};
 use crate::reference::{self, Model};
@@ -21,6 +21,8 @@ pub struct Workload {
     pub machine: Machine,
     pub engine: Engine,
     pub model: Model,
+    /// Scans with a filter that returned some row, to show that agreement is not on nothing.
+    pub fruitful_scans: u64,
     rng: Rng,
     seed: u64,
     steps: u64,
@@ -36,13 +38,25 @@ struct HeldScan {
     expected: Vec<PlainRow>,
 }
 
-/// What a step did that a crash could undo.
-#[derive(Default)]
-pub struct Effect {
-    /// The rows that it wrote, each of which is atomic.
-    pub written: Option<(TableName, Mutations)>,
-    /// Whether it promised that its changes survive a power cut.
-    pub durable: bool,
+/// A step other than a read, which can be done again to another engine.
+pub enum Change {
+    Write {
+        table: TableName,
+        mutations: Mutations,
+        durability: Durability,
+    },
+    Admin(AdminRequest),
+    /// A flush, compaction, split or merge, none of which the model knows of.
+    Maintain(AdminRequest),
+    Clock(i64),
+    Reopen,
+}
+
+impl Change {
+    /// Whether what it changes must survive a power cut once it has returned.
+    pub fn is_durable(&self) -> bool {
+        matches!(self, Change::Admin(_) | Change::Write { durability: Durability::Disk, .. })
+    }
 }
 
 impl Drop for Workload {
@@ -78,6 +92,7 @@ impl Workload {
             rng: Rng::with_seed(seed),
             seed,
             steps: 0,
+            fruitful_scans: 0,
             held: Vec::new(),
             trace: harness::setting("WIDEROW_TRACE") == Some(1),
         }
@@ -90,9 +105,13 @@ impl Workload {
     }
 
     /// Does one random thing.
-    pub fn step(&mut self) -> Effect {
+    pub fn step(&mut self) {
         if self.rng.u32(..100) < 55 {
-            return self.change();
+            self.change();
+            return;
+        }
+        if one_in(&mut self.rng, 100) {
+            return self.step_system_clock_back();
         }
         self.steps += 1;
         let table = writes::table_name(&mut self.rng);
@@ -101,11 +120,18 @@ impl Workload {
             5..8 => self.scan(&table),
             _ => self.hold_or_advance_scan(table),
         }
-        Effect::default()
+    }
+
+    /// The store knows only the times it has seen, so it is shown the latest by a snapshot.
+    fn step_system_clock_back(&mut self) {
+        let Some(table) = self.model.tables.keys().next().cloned() else { return };
+        self.admin(AdminRequest::TakeSnapshot { table, name: "clock".into() });
+        self.admin(AdminRequest::DeleteSnapshot { name: "clock".into() });
+        self.machine.set_time(self.model.now - 60_000);
     }
 
     /// Does one random thing that is not a read.
-    pub fn change(&mut self) -> Effect {
+    pub fn change(&mut self) -> Change {
         self.steps += 1;
         let table = writes::table_name(&mut self.rng);
         let repair = writes::repair(&mut self.rng, &self.model, table.clone());
@@ -118,24 +144,25 @@ impl Workload {
             return self.admin(request);
         }
         match choice {
-            6..20 => self.maintain(table),
+            6..20 if self.model.enabled(&table).is_ok() => self.maintain(table),
             20..26 => {
                 let now = self.model.now + pick(&mut self.rng, &[250, 250, 250, 500, 1250, 1, 249]);
                 self.machine.set_time(now);
                 self.model.set_time(now);
+                Change::Clock(now)
             }
             26 => {
                 self.log("reopen");
                 self.held.clear();
                 self.engine.close().unwrap();
                 self.engine = self.machine.open().unwrap();
+                Change::Reopen
             }
-            _ => return self.write(table),
+            _ => self.write(table),
         }
-        Effect::default()
     }
 
-    fn write(&mut self, table: TableName) -> Effect {
+    fn write(&mut self, table: TableName) -> Change {
         let now = self.model.now;
         let mutations = writes::random_mutations(&mut self.rng, now);
         let durability = pick(&mut self.rng, &[Durability::Disk, Durability::Process]);
@@ -155,32 +182,24 @@ impl Workload {
             receiver.recv().unwrap()
         };
         let expected = self.model.enabled(&table).and_then(|table| table.mutate(&mutations, now));
-        let applied = expected.is_ok();
         agree(
             asked,
             outcome.map(|outcome| (outcome.failed_checks, plain(&outcome.rows))),
             expected,
         );
-        Effect {
-            written: applied.then_some((table, mutations)),
-            durable: durability == Durability::Disk,
-        }
+        Change::Write { table, mutations, durability }
     }
 
-    fn admin(&mut self, request: AdminRequest) -> Effect {
+    fn admin(&mut self, request: AdminRequest) -> Change {
         self.log(&request);
         let reply = self.engine.admin(&Call::default(), request.clone());
         agree(&request, reply.map(drop), self.model.admin(&request));
         // What a scan gives once its table is disabled is not promised.
         self.held.retain(|held| self.model.enabled(&held.table).is_ok());
-        Effect { written: None, durable: true }
+        Change::Admin(request)
     }
 
-    /// Flushes, compacts, splits or merges, none of which the model knows of.
-    fn maintain(&mut self, table: TableName) {
-        if self.model.enabled(&table).is_err() {
-            return;
-        }
+    fn maintain(&mut self, table: TableName) -> Change {
         let call = Call::default();
         let starts = |engine: &Engine| {
             let regions = Admin::new(engine, &call).regions(table.clone()).unwrap();
@@ -206,6 +225,7 @@ impl Workload {
         if let AdminRequest::Split { key: Some(key), .. } = &request {
             assert!(after.contains(key), "{request:?}");
         }
+        Change::Maintain(request)
     }
 
     fn get(&mut self, table: &TableName) {
@@ -218,6 +238,8 @@ impl Workload {
     fn scan(&mut self, table: &TableName) {
         let scan = random_scan(&mut self.rng, self.model.now);
         let expected = self.model.enabled(table).and_then(|table| table.scan(&scan));
+        let found = expected.as_ref().is_ok_and(|rows| !rows.is_empty());
+        self.fruitful_scans += u64::from(found && scan.query.filter.is_some());
         let (engine, asked) = (&self.engine, (table, scan.clone()));
         match self.rng.usize(..8) {
             0 | 1 => {
