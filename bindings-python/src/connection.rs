@@ -9,7 +9,6 @@ use pyo3::types::{PyDict, PyTuple};
 use widerow::{Options, ServeOptions, TableSpec, Target};
 
 use crate::error::{Result, type_error};
-use crate::exit::{self, Registration};
 use crate::gil::{self, slow_call};
 use crate::info::{self, Dict};
 use crate::input::{self, Object, byte_strings, bytes, settings};
@@ -37,9 +36,8 @@ pub fn connect(
     for (name, value) in settings(Some(&given))? {
         options.set(&name, &value)?;
     }
-    exit::close_before_worker_exits(py)?;
     let db = slow_call(py, || options.connect(&target))?.with_cancel(gil::interruptible());
-    Ok(Connection { _registration: Registration::new(&db), db, options: given.unbind() })
+    Ok(Connection { db, options: given.unbind() })
 }
 
 /// An open store; see `connect`. It may be shared between threads, and pickled for other processes.
@@ -47,7 +45,6 @@ pub fn connect(
 pub struct Connection {
     db: widerow::Connection,
     options: Py<PyDict>,
-    _registration: Registration,
 }
 
 impl Drop for Connection {

@@ -8,7 +8,6 @@ mod batch;
 mod change;
 mod connection;
 mod error;
-mod exit;
 mod gil;
 mod info;
 mod input;
@@ -27,6 +26,12 @@ fn run_command(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> i32 {
     py.detach(|| widerow_cli::run(arguments))
 }
 
+/// Stops serving the processes that share this one's folders, just before `os._exit`.
+#[pyfunction]
+fn prepare_exit(py: Python<'_>) {
+    py.detach(widerow::prepare_exit);
+}
+
 // The buffers that calls borrow from Python objects are safe only under the GIL.
 #[pymodule(name = "_native", gil_used = true)]
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -39,7 +44,6 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<table::Table>()?;
     module.add_function(wrap_pyfunction!(connection::connect, module)?)?;
     module.add_function(wrap_pyfunction!(run_command, module)?)?;
-    gil::watch_main_thread(module)?;
-    exit::install();
-    Ok(())
+    module.add_function(wrap_pyfunction!(prepare_exit, module)?)?;
+    gil::watch_main_thread(module)
 }

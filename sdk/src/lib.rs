@@ -20,11 +20,16 @@
 //! # Ok::<(), widerow::Error>(())
 //! ```
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust.md")]
+struct Guide;
+
 mod admin;
 mod batch;
 mod connection;
 mod copy;
 mod edit;
+mod memory;
 mod open;
 mod options;
 mod read;
@@ -48,6 +53,7 @@ pub use options::Options;
 pub use row::OwnedRow;
 pub use scanner::{ScanOptions, Scanner};
 pub use serve::{ServeOptions, Server};
+pub use share::prepare_exit;
 pub use spec::{Settings, TableSpec};
 pub use table::Table;
 pub use target::Target;

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use widerow_thrift::Client;
 
+use crate::memory::Memory;
 use crate::share::SharedFolder;
-use crate::{Engine, Options, Result, Store, Target};
+use crate::{Options, Result, Store, Target};
 
 /// The store, and whether it is Apache HBase.
 pub(crate) fn open(target: &Target, options: &Options) -> Result<(Arc<dyn Store>, bool)> {
     Ok(match target {
         Target::Folder(path) => (Arc::new(SharedFolder::open(path, options)?), false),
-        Target::Memory => (Arc::new(Engine::memory(options.engine())?), false),
+        Target::Memory => (Arc::new(Memory::open(options)?), false),
         Target::Thrift(address) => {
             let client = Client::connect(address, options.timeout)?;
             let is_hbase = client.is_hbase();

@@ -8,7 +8,7 @@
 {b'courses:math': b'M1'}
 """
 
-from . import filters
+from . import _workers, filters  # noqa: F401
 from ._errors import (
     AlreadyExists,
     Cancelled,

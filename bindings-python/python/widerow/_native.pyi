@@ -26,6 +26,7 @@ __all__ = [
     "Table",
     "__version__",
     "connect",
+    "prepare_exit",
     "run_command",
 ]
 __version__: str
@@ -46,6 +47,7 @@ class _Listeners(TypedDict, total=False):
     thrift: str | None
 
 def connect(target: str | os.PathLike[str], **options: Unpack[_Options]) -> Connection: ...
+def prepare_exit() -> None: ...
 def run_command(arguments: Sequence[str]) -> int: ...
 
 @final

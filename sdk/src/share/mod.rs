@@ -22,6 +22,7 @@ use crate::{
     Query, Result, RowBatch, RowStream, Scan, Store, TableName,
 };
 use member::Member;
+pub use registry::prepare_exit;
 
 /// One connection's hold on a folder.
 pub(crate) struct SharedFolder {

@@ -55,9 +55,15 @@ pub(super) fn is_exiting() -> bool {
     REGISTRY.get().is_some_and(|registry| registry.exiting.load(Ordering::SeqCst))
 }
 
+extern "C" fn at_exit() {
+    prepare_exit();
+}
+
 /// Answers the other processes that are attached to this one's folders, and serves them no more,
 /// so that none of their writes is left in doubt when it ends. They wait until it has.
-extern "C" fn at_exit() {
+///
+/// A normal exit runs this by itself. Call it just before leaving through `_exit` or `exec`.
+pub fn prepare_exit() {
     let Some(registry) = REGISTRY.get() else { return };
     registry.exiting.store(true, Ordering::SeqCst);
     let seats: Vec<_> = registry.seats.lock().values().map(|(seat, _)| seat.clone()).collect();
