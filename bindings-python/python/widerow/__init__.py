@@ -8,7 +8,7 @@
 {b'courses:math': b'M1'}
 """
 
-from . import _workers, filters  # noqa: F401
+from . import _exit, filters  # noqa: F401
 from ._errors import (
     AlreadyExists,
     Cancelled,
