@@ -11,12 +11,12 @@ mod model;
 mod store;
 pub mod sync;
 
-pub use engine::{CheckReport, Clock, Engine, EngineOptions, SystemClock, fs};
+pub use engine::{BackupReport, CheckReport, Clock, Engine, EngineOptions, SalvageReport, SystemClock, backup, fs, salvage};
 pub use error::{Error, ErrorKind, Result};
 pub use filter::{CompareOp, Filter};
 pub use model::admin::{Admin, AdminReply, AdminRequest};
 pub use model::column::Column;
-pub use model::info::{Namespace, RegionInfo, SnapshotInfo, StoreStats, TableInfo};
+pub use model::info::{BackupSource, Namespace, RegionInfo, SnapshotInfo, StoreStats, TableInfo};
 pub use model::limits;
 pub use model::mutation::{Check, Condition, Mutations, Op, Outcome, RowMutation, RowWriter};
 pub use model::name::TableName;

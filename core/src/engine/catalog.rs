@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU64;
 use serde::{Deserialize, Serialize};
 
 use super::counter::Counter;
-use super::file::StoreFile;
+use super::file::{Owner, StoreFile};
 use super::memstore::Memstore;
 use super::retention::Retention;
 use crate::{
@@ -194,6 +194,10 @@ impl Table {
     #[inline]
     pub fn needs_clock(&self) -> bool {
         (0..self.families.len()).any(|family| self.expires(family))
+    }
+
+    pub fn owner(&self, family: usize) -> Owner {
+        Owner { table: self.schema.name.clone(), family: self.schema.families[family].clone() }
     }
 
     /// A copy with only these regions, and none of their memstores.

@@ -59,7 +59,7 @@ fn rank(fragment: Fragment<'_>, index: usize) -> (&[u8], Option<Reverse<i64>>) {
     (fragment.qualifier(index), version)
 }
 
-fn check_file(file: &StoreFile) -> Result<()> {
+pub(super) fn check_file(file: &StoreFile) -> Result<()> {
     let index = file.index()?;
     let mut tally = FileInfo { size: file.info.size, ..FileInfo::empty(file.info.id) };
     // The last entry of a row that goes on in the next block.

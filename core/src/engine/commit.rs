@@ -25,6 +25,8 @@ pub(crate) struct Journal {
     pub last_is_open: bool,
     /// The clock's floor as the manifest has it.
     pub clock_floor: i64,
+    /// The folder is a backup that has not been changed. Nothing changes it unasked.
+    pub is_backup: bool,
     /// Set at close, after which the folder may be someone else's.
     pub released: bool,
 }
@@ -81,7 +83,8 @@ impl State {
 
     /// Records the clock if cells may have expired by it, so that they stay gone after a restart.
     pub fn save_clock(&self) -> Result<()> {
-        let moved = self.journal.lock().clock_floor < self.clock.floor();
+        let Journal { clock_floor, is_backup, .. } = *self.journal.lock();
+let moved = clock_floor < self.clock.floor() && !is_backup;
         if moved && self.catalog.load().tables.values().any(|table| table.needs_clock()) {
             self.commit(|_| Ok(()))?;
         }
@@ -91,6 +94,7 @@ impl State {
     /// Lets go of memory and open files, and of the right to change the folder.
     pub fn release(&self) {
         *self.writer.lock() = Writer::default();
+self.backups.lock().clear();
         let mut journal = self.journal.lock();
         journal.released = true;
         self.catalog.store(Arc::default());
@@ -99,6 +103,11 @@ impl State {
     pub fn log_size(&self) -> u64 {
         let first = self.journal.lock().logs.first().copied();
         first.map_or(0, |first| self.log.written().saturating_sub(first))
+    }
+
+    pub fn header(&self, logs: Vec<u64>, synced: u64) -> Header {
+        let (next_id, clock_floor) = (self.next_id.load(Ordering::Relaxed), self.clock.floor());
+        Header { store_id: self.store_id, next_id, clock_floor, logs, synced, backup: None }
     }
 
     fn commit_with_log(
@@ -125,14 +134,8 @@ impl State {
         let obsolete = ends.take_while(|&end| end <= needed_from).count().min(logs.len());
         let obsolete_logs: Vec<u64> = logs.drain(..obsolete).collect();
 
-        let clock_floor = self.clock.floor();
-        let header = Header {
-            store_id: self.store_id,
-            next_id: self.next_id.load(Ordering::Relaxed),
-            clock_floor,
-            logs: logs.clone(),
-            synced,
-        };
+        let header = self.header(logs.clone(), synced);
+        let clock_floor = header.clock_floor;
         Manifest::new(header, &new).draft(self.folder())?;
         let (old_files, new_files) = (old.distinct_files(), new.distinct_files());
         new_files.values().for_each(|file| file.set_listed(true));
@@ -144,7 +147,7 @@ impl State {
             file.set_listed(false);
         }
         self.log.forget_files_before(logs.first().copied().unwrap_or(u64::MAX));
-        *journal = Journal { logs, last_is_open, clock_floor, released: false };
+        *journal = Journal { logs, last_is_open, clock_floor, ..Journal::default() };
         self.publish(&old, new);
         drop(journal);
         obsolete_logs.into_iter().for_each(|start| self.folder().discard(&log_name(start)));

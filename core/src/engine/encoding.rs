@@ -1,5 +1,13 @@
 //! The integers of the stored formats: little-endian, or variable-length with seven bits a byte.
 
+use crate::{Error, ErrorKind, Result};
+
+/// With field names, so that later versions can add fields.
+pub(crate) fn to_message_pack(value: &impl serde::Serialize) -> Result<Vec<u8>> {
+    let encoded = rmp_serde::to_vec_named(value);
+    encoded.map_err(|error| Error::new(ErrorKind::Internal, format!("cannot encode: {error}")))
+}
+
 #[inline]
 pub(crate) fn put_varint(out: &mut Vec<u8>, mut value: u64) {
     while value >= 0x80 {

@@ -25,10 +25,17 @@ pub(crate) fn store_file_name(id: u64) -> String {
     format!("{id:016x}.rows")
 }
 
+fn number_in(name: &str, format: fn(u64) -> String) -> Option<u64> {
+    u64::from_str_radix(name.get(..16)?, 16).ok().filter(|&number| name == format(number))
+}
+
+pub(crate) fn store_file_id(name: &str) -> Option<u64> {
+    number_in(name, store_file_name)
+}
+
 /// Whether the engine made a file of this name. All others are left alone.
 pub(crate) fn is_numbered(name: &str) -> bool {
-    let number = name.get(..16).and_then(|digits| u64::from_str_radix(digits, 16).ok());
-    number.is_some_and(|number| name == log_name(number) || name == store_file_name(number))
+    number_in(name, log_name).or(store_file_id(name)).is_some()
 }
 
 /// `magic | format version | body | checksum of all that`. No version may change this frame: it is

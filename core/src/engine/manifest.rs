@@ -8,9 +8,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{Catalog, Family, FamilyStore, FileRef, Region, Snapshot, Table};
+use super::encoding::to_message_pack;
 use super::file::{FileInfo, Files, StoreFile};
 use super::folder::{Folder, MANIFEST, MANIFEST_DRAFT, seal};
-use crate::{Error, ErrorKind, Namespace, Result, RowRange, TableSchema};
+use crate::{Namespace, Result, RowRange, TableSchema};
 
 const MAGIC: &[u8; 8] = b"widerowM";
 
@@ -18,12 +19,12 @@ const MAGIC: &[u8; 8] = b"widerowM";
 pub(crate) struct Manifest {
     pub header: Header,
     namespaces: Vec<Namespace>,
-    files: Vec<FileInfo>,
+    pub files: Vec<FileInfo>,
     tables: Vec<TableRecord>,
     snapshots: Vec<SnapshotRecord>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Header {
     /// Random, and fixed for the store's life. It also salts the log's checksums.
     pub store_id: u64,
@@ -34,6 +35,20 @@ pub(crate) struct Header {
     pub logs: Vec<u64>,
     /// The log is known to be durable up to here.
     pub synced: u64,
+    /// Set by a backup, and cleared by the first change to the copy.
+    pub backup: Option<Backup>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Backup {
+    Unfinished,
+    Finished,
+}
+
+impl Header {
+    pub fn for_new_store() -> Header {
+        Header { store_id: fastrand::u64(..), next_id: 1, clock_floor: 0, logs: Vec::new(), synced: 0, backup: None }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -136,8 +151,15 @@ impl Manifest {
     }
 
     pub fn read(folder: &Folder) -> Result<Manifest> {
-        let sealed = folder.read_all(MANIFEST)?;
-        let body = folder.unseal(MANIFEST, MAGIC, &sealed)?;
+        Manifest::decode(folder, &folder.read_all(MANIFEST)?)
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>> {
+        Ok(seal(MAGIC, &to_message_pack(self)?))
+    }
+
+    pub fn decode(folder: &Folder, sealed: &[u8]) -> Result<Manifest> {
+        let body = folder.unseal(MANIFEST, MAGIC, sealed)?;
         rmp_serde::from_slice(body).map_err(|error| folder.corrupt(MANIFEST, error))
     }
 
@@ -160,13 +182,15 @@ impl Manifest {
         Ok((self.header, catalog))
     }
 
+    pub fn write(&self, folder: &Folder) -> Result<()> {
+        self.draft(folder)?;
+        Manifest::publish_draft(folder, true)
+    }
+
     /// Writes the manifest under another name. A failure here changes nothing.
     pub fn draft(&self, folder: &Folder) -> Result<()> {
-        let body = rmp_serde::to_vec_named(self).map_err(|error| {
-            Error::new(ErrorKind::Internal, format!("cannot encode the manifest: {error}"))
-        })?;
         let file = folder.create(MANIFEST_DRAFT)?;
-        folder.attempt("write", MANIFEST_DRAFT, file.write_at(&seal(MAGIC, &body), 0))?;
+        folder.attempt("write", MANIFEST_DRAFT, file.write_at(&self.encode()?, 0))?;
         folder.attempt("sync", MANIFEST_DRAFT, file.sync())
     }
 

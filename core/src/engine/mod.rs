@@ -1,6 +1,7 @@
 //! The storage engine: a log-structured store of row fragments. `docs/architecture.md` is the tour.
 
 mod admin;
+mod backup;
 mod catalog;
 mod check;
 mod clock;
@@ -22,6 +23,7 @@ mod read;
 mod recovery;
 mod retention;
 mod run;
+mod salvage;
 mod state;
 mod write;
 
@@ -32,6 +34,8 @@ use std::sync::atomic::Ordering;
 
 use crate::sync::Mutex;
 
+pub use self::backup::{BackupReport, backup};
+pub use self::salvage::{SalvageReport, salvage};
 pub use self::check::CheckReport;
 pub use self::clock::{Clock, SystemClock};
 use self::folder::{Folder, LOCK};

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::EngineOptions;
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Table};
 use super::clock::StoreClock;
 use super::commit::Journal;
 use super::file::Files;
 use super::folder::{Folder, LOCK, MANIFEST, MANIFEST_DRAFT, is_numbered, log_name};
 use super::fragment::Layout;
-use super::log::{self, LogSync};
-use super::manifest::{Header, Manifest};
+use super::log::{self, LogSync, Record};
+use super::manifest::{Backup, Header, Manifest};
 use super::memstore::{MergeSpace, Stamp};
 use super::state::State;
 use crate::sync::Mutex;
@@ -50,64 +50,44 @@ pub(crate) fn holds_store(folder: &Folder, options: &EngineOptions) -> Result<bo
     }
 }
 
-/// Puts the log's records back in the memstores. Returns the next position and the bytes taken.
-fn replay(
-    folder: &Folder,
-    header: &Header,
-    catalog: &Catalog,
-    clock: &StoreClock,
-) -> Result<(u64, usize)> {
-    let tables: HashMap<_, _> = catalog.tables.values().map(|table| (table.id, table)).collect();
-    let (mut space, mut size) = (MergeSpace::default(), 0);
-    let position = log::replay(folder, header, |record| {
-        clock.raise(record.clock);
-        let Some(table) = tables.get(&record.table_id) else { return };
+/// Puts log records back in the memstores.
+pub(crate) struct Replay<'a> {
+    tables: HashMap<u64, &'a Table>,
+    space: MergeSpace,
+    pub clock_floor: i64,
+    /// The bytes of memory taken.
+    pub size: usize,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(catalog: &'a Catalog, header: &Header) -> Self {
+        let tables = catalog.tables.values().map(|table| (table.id, &**table)).collect();
+        Replay { tables, space: MergeSpace::default(), clock_floor: header.clock_floor, size: 0 }
+    }
+
+    pub fn apply(&mut self, record: Record<'_>) {
+        self.clock_floor = self.clock_floor.max(record.clock);
+        let Some(table) = self.tables.get(&record.table_id) else { return };
         for (family_id, fragment) in record.fragments {
             let region = &table.regions[table.region_of(Layout::key_at(fragment, 0))];
             if record.end > region.flushed
-                && let Some(family) =
-                    table.families.iter().position(|family| family.id == family_id)
+                && let Some(family) = table.families.iter().position(|family| family.id == family_id)
             {
                 let retention = table.retention(family, record.clock);
                 let stamp = Stamp { start: record.start, end: record.end, retention };
-                size += region.stores[family].active.insert(
-                    std::iter::once(fragment),
-                    &stamp,
-                    &mut space,
-                );
+                self.size += region.stores[family].active.insert(std::iter::once(fragment), &stamp, &mut self.space);
             }
         }
-    })?;
-    Ok((position, size))
+    }
 }
 
-pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>> {
-    let files = Files::new(folder.clone(), options.cache_size, options.max_open_files);
-    let exists = holds_store(&folder, &options)?;
-    let (header, catalog) = if exists {
-        Manifest::read(&folder)?.open(&files)?
-    } else {
-        let header = Header {
-            store_id: fastrand::u64(..),
-            next_id: 1,
-            clock_floor: 0,
-            logs: Vec::new(),
-            synced: 0,
-        };
-        (header, Catalog::initial())
-    };
-    let clock = StoreClock::new(options.clock.clone(), header.clock_floor);
-    let (position, memstore_bytes) = replay(&folder, &header, &catalog, &clock)?;
-    if exists && !options.read_only {
-        clear_leftovers(&folder, &header, &catalog)?;
-    }
-    let state = Arc::new(State {
-        options,
+/// The state of an engine whose log goes on from `position`.
+pub(crate) fn assemble(files: Arc<Files>, options: EngineOptions, header: &Header, catalog: Catalog, position: u64, memstore_bytes: usize) -> Arc<State> {
+    Arc::new(State {
         store_id: header.store_id,
-        files,
-        clock,
+        clock: StoreClock::new(options.clock.clone(), header.clock_floor),
         catalog: ArcSwap::from_pointee(catalog),
-        log: LogSync::new(folder, position),
+        log: LogSync::new(files.folder.clone(), position),
         next_id: header.next_id.into(),
         compacting: Default::default(),
         flushing: Default::default(),
@@ -115,6 +95,7 @@ pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>>
         journal: Mutex::new(Journal {
             logs: header.logs.clone(),
             clock_floor: header.clock_floor,
+            is_backup: header.backup.is_some(),
             ..Journal::default()
         }),
         memstore_bytes: memstore_bytes.into(),
@@ -122,8 +103,33 @@ pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>>
         closed: AtomicBool::new(false),
         failure: Default::default(),
         workers: Default::default(),
+        backups: Mutex::default(),
         stats: Mutex::default(),
-    });
+        options,
+        files,
+    })
+}
+
+pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>> {
+    let files = Files::new(folder.clone(), options.cache_size, options.max_open_files);
+    let exists = holds_store(&folder, &options)?;
+    let (mut header, catalog) = match exists {
+        true => Manifest::read(&folder)?.open(&files)?,
+        false => (Header::for_new_store(), Catalog::initial()),
+    };
+    if header.backup == Some(Backup::Unfinished) {
+        let folder = folder.0.describe("");
+        let message = format!("the backup in {folder} was never finished; run `widerow backup` again");
+        return Err(Error::new(ErrorKind::Corruption, message));
+    }
+    let mut replay = Replay::new(&catalog, &header);
+    let position = log::replay(&folder, &header, |record| replay.apply(record))?;
+    let memstore_bytes = replay.size;
+    header.clock_floor = replay.clock_floor;
+    if exists && !options.read_only {
+        clear_leftovers(&folder, &header, &catalog)?;
+    }
+    let state = assemble(files, options, &header, catalog, position, memstore_bytes);
     if !exists {
         state.commit(|_| Ok(()))?;
     } else if !state.options.read_only && !header.logs.is_empty() {
@@ -138,7 +144,7 @@ pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>>
 }
 
 /// Removes the files of flushes, compactions and logs that no manifest came to list.
-fn clear_leftovers(folder: &Folder, header: &Header, catalog: &Catalog) -> Result<()> {
+pub(crate) fn clear_leftovers(folder: &Folder, header: &Header, catalog: &Catalog) -> Result<()> {
     // The last process may have died between replacing the manifest and syncing the folder.
     folder.attempt("sync", "", folder.0.sync_folder())?;
     let files = catalog.files().map(|used| used.file.name());

@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::EngineOptions;
+use super::backup::Pins;
 use super::catalog::Catalog;
 use super::clock::StoreClock;
 use super::commit::Journal;
@@ -45,6 +46,7 @@ pub(crate) struct State {
     /// Why changes are refused until the store is reopened.
     pub failure: OnceLock<Error>,
     pub workers: Workers,
+pub backups: Mutex<Pins>,
     pub stats: Mutex<StoreStats>,
 }
 

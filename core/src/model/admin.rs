@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Call, Error, ErrorKind, Namespace, RegionInfo, Result, SchemaChange, SnapshotInfo, Store,
+    BackupSource, Call, Error, ErrorKind, Namespace, RegionInfo, Result, SchemaChange, SnapshotInfo, Store,
     StoreStats, TableInfo, TableName, TableSchema,
 };
 
@@ -19,6 +19,8 @@ pub enum AdminReply {
     Namespaces(Vec<Namespace>),
     Snapshots(Vec<SnapshotInfo>),
     Stats(StoreStats),
+ Backup(BackupSource),
+ Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
 /// Typed methods for [`Store::admin`]. Each returns when its work is done and durable.
@@ -119,8 +121,35 @@ requests! {
     /// Removes a snapshot.
     DeleteSnapshot = delete_snapshot(name: String) -> Done(());
 
+    /// Flushes the store and keeps its present files for a backup; see [`crate::backup`].
+    OpenBackup = open_backup() -> Backup(BackupSource);
+    /// The next few megabytes of one of a backup's files.
+    ReadBackup = read_backup(backup: u64, file: u64, offset: u64) -> Bytes(Vec<u8>);
+    /// Lets a backup's files go.
+    CloseBackup = close_backup(backup: u64) -> Done(());
+
     /// Figures for the whole store.
     Stats = stats() -> Stats(StoreStats);
     /// Sets the store's clock back to the system's, after the system's was wrongly far ahead.
     ResetClock = reset_clock() -> Done(());
+}
+
+impl AdminRequest {
+    /// Whether it leaves the store's data and schema as they are, so that it is safe to repeat.
+    pub fn is_read_only(&self) -> bool {
+        use AdminRequest::*;
+        matches!(
+            self,
+            ListTables {}
+                | DescribeTable { .. }
+                | ListRegions { .. }
+                | ListNamespaces {}
+                | DescribeNamespace { .. }
+                | ListSnapshots {}
+                | OpenBackup {}
+                | ReadBackup { .. }
+                | CloseBackup { .. }
+                | Stats {}
+        )
+    }
 }

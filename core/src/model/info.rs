@@ -117,3 +117,13 @@ pub struct StoreStats {
     /// Writes that had to wait for a flush or compaction.
     pub write_stalls: u64,
 }
+
+/// A store held still for [`crate::backup`] to copy.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BackupSource {
+    /// What to read its files by, and close it by.
+    pub id: u64,
+    /// The copy's manifest, which lists those files.
+    #[serde(with = "serde_bytes")]
+    pub manifest: Vec<u8>,
+}

@@ -7,7 +7,7 @@ mod tables;
 
 use super::state::State;
 use crate::{
-    AdminReply as Reply, AdminRequest as Request, Call, Result, TableName, blocking, limits,
+    AdminReply as Reply, AdminRequest as Request, Call, Error, ErrorKind, Result, TableName, blocking, limits,
 };
 
 impl State {
@@ -29,6 +29,12 @@ impl State {
             }
             Request::ListSnapshots {} => Reply::Snapshots(catalog()?.snapshot_infos()),
             Request::Stats {} => Reply::Stats(self.check_open().map(|()| self.stats())?),
+            Request::OpenBackup {} => Reply::Backup(self.open_backup(call)?),
+            Request::ReadBackup { backup, file, offset } => Reply::Bytes(self.read_backup(backup, file, offset)?),
+            Request::CloseBackup { backup } => {
+                self.backups.lock().remove(&backup);
+                Reply::Done(())
+            }
             change => {
                 self.check_writable()?;
                 blocking::announce();
@@ -74,13 +80,7 @@ impl State {
             Request::RestoreSnapshot { name } => self.restore_snapshot(call, &name),
             Request::DeleteSnapshot { name } => self.delete_snapshot(&name),
             Request::ResetClock {} => self.reset_clock(call),
-            Request::ListTables {}
-            | Request::DescribeTable { .. }
-            | Request::ListRegions { .. }
-            | Request::ListNamespaces {}
-            | Request::DescribeNamespace { .. }
-            | Request::ListSnapshots {}
-            | Request::Stats {} => Ok(()),
+            other => Err(Error::new(ErrorKind::Internal, format!("{other:?} is not a change"))),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::model::text::quoted;
 use crate::{Call, Error, ErrorKind, Result, RowRange, TableName, TableSchema, limits};
 
 impl Catalog {
-    pub(super) fn add_table(&mut self, table: Table) -> Result<()> {
+    pub fn add_table(&mut self, table: Table) -> Result<()> {
         let name = table.schema.name.clone();
         if name.namespace() == SYSTEM_NAMESPACE {
             return Err(Error::invalid(format!(

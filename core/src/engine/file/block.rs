@@ -13,8 +13,6 @@ use crate::engine::encoding::{array_at, common_prefix, key_head, partition};
 use crate::engine::fragment::{Fragment, Layout};
 
 const HEADER: usize = 8;
-/// `codec u8 | decoded length u32` before the payload, and `checksum u64` after it.
-const FRAME_HEADER: usize = 5;
 const RAW: u8 = 0;
 const LZ4: u8 = 1;
 const ZSTD: u8 = 2;
@@ -28,14 +26,25 @@ const SHAPES: usize = 8;
 pub(crate) struct Block(Arc<[u8]>);
 
 impl Block {
+    /// `codec u8 | decoded length u32 | payload length u32` come before the payload, and
+    /// `checksum u64` after it.
+    pub const FRAME_HEADER: usize = 9;
+
+    /// The size of the stored block that `header` begins, if it could begin one.
+    pub fn stored_size(header: &[u8]) -> Option<usize> {
+        let [decoded, payload] = [1, 5].map(|at| u32::from_le_bytes(array_at(header, at)) as usize);
+        let plausible = *header.first()? <= ZSTD && (1..=decoded).contains(&payload) && decoded <= LARGEST_BLOCK;
+        plausible.then_some(Block::FRAME_HEADER + payload + 8)
+    }
+
     /// Verifies and decompresses a stored block. `seed` ties it to its file and offset.
     pub fn decode(stored: &[u8], seed: u64) -> Option<Block> {
         let (frame, checksum) = stored.split_last_chunk()?;
-        let (header, payload) = frame.split_at_checked(FRAME_HEADER)?;
-        let len = u32::from_le_bytes(array_at(header, 1)) as usize;
-        if xxh3_64_with_seed(frame, seed).to_le_bytes() != *checksum || len > LARGEST_BLOCK {
+        let (header, payload) = frame.split_at_checked(Block::FRAME_HEADER)?;
+        if Block::stored_size(header)? != stored.len() || xxh3_64_with_seed(frame, seed).to_le_bytes() != *checksum {
             return None;
         }
+        let len = u32::from_le_bytes(array_at(header, 1)) as usize;
         let mut bytes: Arc<[u8]> = match header[0] {
             RAW => payload.into(),
             _ => std::iter::repeat_n(0, len).collect(),
@@ -173,6 +182,7 @@ impl BlockBuilder {
         let start = out.len();
         out.push(codec);
         out.extend((len as u32).to_le_bytes());
+ out.extend((payload.len() as u32).to_le_bytes());
         out.extend_from_slice(payload);
         out.extend(xxh3_64_with_seed(&out[start..], seed).to_le_bytes());
     }

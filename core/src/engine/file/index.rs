@@ -26,8 +26,10 @@ impl IndexBuilder {
         cut_at.inspect(|qualifier| put_bytes(&mut self.entries, qualifier));
     }
 
-    pub fn finish(&self, bloom: &[u8], bloom_has_columns: bool) -> Vec<u8> {
-        let mut out = vec![bloom_has_columns.into()];
+    pub fn finish(&self, owner: &[u8], bloom: &[u8], bloom_has_columns: bool) -> Vec<u8> {
+        let mut out = Vec::new();
+put_bytes(&mut out, owner);
+out.push(bloom_has_columns.into());
         put_bytes(&mut out, bloom);
         put_varint(&mut out, self.blocks);
         out.extend_from_slice(&self.entries);
@@ -36,6 +38,7 @@ impl IndexBuilder {
 }
 
 pub(crate) struct Index {
+    pub(super) owner: Box<[u8]>,
     bloom: Box<[u8]>,
     bloom_has_columns: bool,
     /// The stored entries, and for each block where its last row is in them and where it ends.
@@ -51,7 +54,8 @@ impl Index {
     /// `data_size` is the bytes of the file that its blocks must take.
     pub(super) fn decode(bytes: &[u8], data_size: u64) -> Option<Index> {
         let mut decoder = Decoder::new(bytes, 0);
-        let bloom_has_columns = decoder.byte()? != 0;
+        let owner = decoder.sized()?.into();
+let bloom_has_columns = decoder.byte()? != 0;
         let bloom = decoder.sized()?.into();
         let count = decoder.length()?;
         let entries: Box<[u8]> = bytes.get(decoder.offset..)?.into();
@@ -73,7 +77,7 @@ impl Index {
             blocks.iter().map(|block| u64::from_be_bytes(key_head(row(block), prefix.len())));
         let hints = hints.collect();
         let slots = (0..count).map(|_| Slot::default()).collect();
-        let index = Index { bloom, bloom_has_columns, entries, blocks, prefix, hints, slots };
+        let index = Index { owner, bloom, bloom_has_columns, entries, blocks, prefix, hints, slots };
         (end == data_size).then_some(index)
     }
 

@@ -5,6 +5,7 @@
 mod block;
 mod bloom;
 mod cache;
+mod finder;
 mod index;
 mod reader;
 mod writer;
@@ -12,7 +13,8 @@ mod writer;
 pub(crate) use block::Block;
 pub(crate) use bloom::RowHash;
 pub(crate) use cache::Caching;
-pub(crate) use reader::{FileInfo, Files, StoreFile};
+pub(crate) use finder::BlockFinder;
+pub(crate) use reader::{FileInfo, Files, Owner, StoreFile};
 pub(crate) use writer::FileWriter;
 
 const MAGIC: &[u8; 8] = b"widerowS";

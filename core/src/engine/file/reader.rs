@@ -13,7 +13,7 @@ use crate::engine::folder::{Folder, store_file_name};
 use crate::engine::fragment::Layout;
 use crate::engine::fs::File;
 use crate::engine::run::{Buffer, Origin, Run};
-use crate::{Error, Result, StoreStats, blocking};
+use crate::{Error, FamilySchema, Result, StoreStats, TableName, blocking};
 
 /// What the manifest records of a store file: enough to plan reads and compactions without it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +40,13 @@ impl FileInfo {
     pub fn has_markers(&self) -> bool {
         self.family_markers + self.column_markers > 0
     }
+}
+
+/// Whose rows a file was written with. Only a salvage that has no manifest reads this.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Owner {
+    pub table: TableName,
+    pub family: FamilySchema,
 }
 
 /// What all store files share: the folder, the block cache and a bounded set of open handles.
@@ -98,7 +105,16 @@ impl StoreFile {
         self.files.folder.corrupt(&self.name(), problem)
     }
 
-    fn read(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
+    pub fn owner(&self) -> Result<Owner> {
+        rmp_serde::from_slice(&self.index()?.owner).map_err(|error| self.corrupt(error))
+    }
+
+    pub fn size_on_disk(&self) -> Result<u64> {
+        let (folder, name) = (&self.files.folder, self.name());
+        folder.reading(&name, folder.0.open(&name).and_then(|file| file.size()))
+    }
+
+    pub fn read(&self, offset: u64, len: u64) -> Result<Vec<u8>> {
         blocking::announce();
         let Files { folder, handles, .. } = &*self.files;
         let mut bytes = vec![0; len as usize];

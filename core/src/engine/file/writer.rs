@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::block::BlockBuilder;
 use super::index::IndexBuilder;
 use super::reader::block_seed;
-use super::{FileInfo, Files, MAGIC, RowHash, StoreFile, bloom};
+use super::{FileInfo, Files, MAGIC, Owner, RowHash, StoreFile, bloom};
+use crate::engine::encoding::to_message_pack;
 use crate::engine::folder::{seal, store_file_name};
 use crate::engine::fragment::{Fragment, expiry};
 use crate::engine::fs::File;
-use crate::{Bloom, FamilySchema, Result};
+use crate::{Bloom, Result};
 
 const WRITE_SIZE: usize = 256 << 10;
 
@@ -49,7 +50,7 @@ impl FileInfo {
 
 pub(crate) struct FileWriter<'a> {
     files: &'a Arc<Files>,
-    family: &'a FamilySchema,
+    owner: Owner,
     name: String,
     /// Created at the first write, and taken by `finish`.
     file: Option<Arc<dyn File>>,
@@ -61,14 +62,13 @@ pub(crate) struct FileWriter<'a> {
 }
 
 impl<'a> FileWriter<'a> {
-    pub fn new(files: &'a Arc<Files>, id: u64, family: &'a FamilySchema) -> Self {
+    pub fn new(files: &'a Arc<Files>, id: u64, owner: Owner) -> Self {
         FileWriter {
             files,
-            family,
             name: store_file_name(id),
             file: None,
             info: FileInfo::empty(id),
-            block: BlockBuilder::new(family.compression),
+            block: BlockBuilder::new(owner.family.compression), owner,
             index: IndexBuilder::default(),
             hashes: Vec::new(),
             unwritten: Vec::new(),
@@ -79,7 +79,7 @@ impl<'a> FileWriter<'a> {
     #[inline]
     pub fn push(&mut self, fragment: Fragment<'_>) -> Result<()> {
         let filled = self.block.size();
-        if filled > 0 && filled + fragment.layout.size() > self.family.block_size as usize {
+        if filled > 0 && filled + fragment.layout.size() > self.owner.family.block_size as usize {
             self.finish_block(None)?;
         }
         if self.info.rows == 0 {
@@ -96,12 +96,12 @@ impl<'a> FileWriter<'a> {
 
     #[inline]
     fn add_to_bloom(&mut self, fragment: Fragment<'_>) {
-        if self.family.bloom == Bloom::None {
+        if self.owner.family.bloom == Bloom::None {
             return;
         }
         let row = RowHash::new(fragment.key());
         self.hashes.extend((!fragment.layout.is_continued()).then_some(row.0));
-        if self.family.bloom == Bloom::RowCol {
+        if self.owner.family.bloom == Bloom::RowCol {
             self.hashes.extend(fragment.family_marker().map(|_| row.family_marker()));
             for hash in (0..fragment.layout.count()).map(|at| row.column(fragment.qualifier(at))) {
                 if self.hashes.last() != Some(&hash) {
@@ -142,7 +142,7 @@ impl<'a> FileWriter<'a> {
         }
         self.finish_block(None)?;
         let bloom = bloom::build(&self.hashes);
-        let sealed = seal(MAGIC, &self.index.finish(&bloom, self.family.bloom == Bloom::RowCol));
+        let sealed = seal(MAGIC, &self.index.finish(&to_message_pack(&self.owner)?, &bloom, self.owner.family.bloom == Bloom::RowCol));
         self.unwritten.extend_from_slice(&sealed);
         self.unwritten.extend((sealed.len() as u64).to_le_bytes());
         let synced = self.write()?.sync();

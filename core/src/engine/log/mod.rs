@@ -10,7 +10,7 @@ mod sync;
 mod writer;
 
 pub(crate) use record::{Record, RecordBuilder};
-pub(crate) use replay::replay;
+pub(crate) use replay::{replay, salvage};
 pub(crate) use sync::LogSync;
 pub(crate) use writer::LogFile;
 

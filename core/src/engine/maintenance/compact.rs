@@ -50,6 +50,9 @@ impl State {
     /// Splits come first, since they halve what later compactions rewrite; then the family that
     /// has the most files.
     fn next_task(&self, only: Option<&TableName>) -> Option<Task> {
+        if only.is_none() && self.journal.lock().is_backup {
+            return None;
+        }
         let catalog = self.catalog.load();
         let mut in_use = HashMap::new();
         catalog.files().for_each(|used| *in_use.entry(used.file.info.id).or_default() += used.size);
@@ -137,9 +140,7 @@ impl State {
         wanted()?;
         let region = &table.regions[region];
         let (range, files) = (&region.range, &region.stores[family].files[run.clone()]);
-        let family = &table.schema.families[family];
-        let rewrite = Rewrite {
-            family,
+                let rewrite = Rewrite { owner: table.owner(family),
             range,
             files,
             memstores: &[],

@@ -105,7 +105,7 @@ impl State {
                 region.stores.iter().enumerate().filter(|(_, s)| !s.frozen.is_empty())
             {
                 let rewrite = Rewrite {
-                    family: &table.schema.families[family],
+                    owner: table.owner(family),
                     range: &region.range,
                     files: &[],
                     memstores: &store.frozen,

@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use crate::engine::catalog::FileRef;
 use crate::engine::cursor::RowCursor;
-use crate::engine::file::{Caching, FileWriter};
+use crate::engine::file::{Caching, FileWriter, Owner};
 use crate::engine::fragment::{FragmentBuilder, Layout};
 use crate::engine::memstore::Memstore;
 use crate::engine::merge::Merger;
 use crate::engine::retention::Retention;
 use crate::engine::run::Runs;
 use crate::engine::state::State;
-use crate::{FamilySchema, Result, RowRange};
+use crate::{Result, RowRange};
 
 /// Roughly the bytes merged between looks at whether to stop.
 const POLL_BYTES: usize = 256 << 10;
 
 /// Sources that are neighbours in age, each list oldest first.
 pub(crate) struct Rewrite<'a> {
-    pub family: &'a FamilySchema,
+    pub owner: Owner,
     pub range: &'a RowRange,
     pub files: &'a [FileRef],
     pub memstores: &'a [Arc<Memstore>],
@@ -35,8 +35,8 @@ impl Rewrite<'_> {
         self.files.iter().rev().for_each(|file| cursor.add_file(0, file, Caching::Unseen));
         cursor.seek(self.range)?;
 
-        let block_size = self.family.block_size as usize;
-        let mut writer = FileWriter::new(&state.files, state.new_id(), self.family);
+        let block_size = self.owner.family.block_size as usize;
+        let mut writer = FileWriter::new(&state.files, state.new_id(), self.owner.clone());
         let (mut builder, mut encoded) = (FragmentBuilder::default(), Vec::new());
         let mut write =
             |writer: &mut FileWriter<'_>, builder: &mut FragmentBuilder, key: &[u8], more| {

@@ -75,7 +75,8 @@ impl State {
                         true => Err(Error::new(ErrorKind::Cancelled, "gave way to a caller")),
                     }
                 };
-                let Some(_compacting) = state.compacting.take_if_free() else { return Ok(false) };
+                state.forget_abandoned_backups();
+let Some(_compacting) = state.compacting.take_if_free() else { return Ok(false) };
                 state.compact_once(&Call::default(), None, &wanted)
             },
         )?;
