@@ -11,7 +11,10 @@ mod model;
 mod store;
 pub mod sync;
 
-pub use engine::{BackupReport, CheckReport, Clock, Engine, EngineOptions, SalvageReport, SystemClock, backup, fs, salvage};
+pub use engine::{
+    BackupReport, CheckReport, Clock, Engine, EngineOptions, SalvageReport, SystemClock, backup,
+    fs, salvage,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use filter::{CompareOp, Filter};
 pub use model::admin::{Admin, AdminReply, AdminRequest};

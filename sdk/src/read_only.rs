@@ -38,16 +38,7 @@ impl Store for ReadOnly {
     }
 
     fn admin(&self, call: &Call, request: AdminRequest) -> Result<AdminReply> {
-        match request {
-            AdminRequest::ListTables {}
-            | AdminRequest::DescribeTable { .. }
-            | AdminRequest::ListRegions { .. }
-            | AdminRequest::ListNamespaces {}
-            | AdminRequest::DescribeNamespace { .. }
-            | AdminRequest::ListSnapshots {}
-            | AdminRequest::Stats {} => self.0.admin(call, request),
-            _ => Err(refused()),
-        }
+        if request.is_read_only() { self.0.admin(call, request) } else { Err(refused()) }
     }
 
     fn close(&self) -> Result<()> {

@@ -37,12 +37,15 @@ pub struct BackupReport {
 impl State {
     pub fn open_backup(&self, call: &Call) -> Result<BackupSource> {
         let _flushing = self.wait_for(&self.flushing, call)?;
-        if self.log_size() > 0 {
+        if !self.journal.lock().logs.is_empty() {
             self.check_writable()?;
             self.flush_whole(None)?;
         }
         let catalog = self.catalog.load_full();
-        let header = Header { backup: Some(Backup::Finished), ..self.header(Vec::new(), self.log.written()) };
+        let header = Header {
+            backup: Some(Backup::Finished),
+            ..self.header(Vec::new(), self.log.written())
+        };
         let files = catalog.distinct_files().into_iter().map(|(id, file)| (id, file.clone()));
         let id = fastrand::u64(..);
         self.backups.lock().insert(id, (Instant::now(), files.collect()));
@@ -55,7 +58,12 @@ impl State {
             *used = Instant::now();
             files.get(&file).cloned()
         });
-        let gone = || Error::new(ErrorKind::NotFound, "the store no longer holds this backup open; start it again");
+        let gone = || {
+            Error::new(
+                ErrorKind::NotFound,
+                "the store no longer holds this backup open; start it again",
+            )
+        };
         let file = pinned.ok_or_else(gone)?;
         file.read(offset, file.info.size.saturating_sub(offset).min(CHUNK))
     }
@@ -69,7 +77,12 @@ impl State {
 ///
 /// The folder must be new, or an earlier backup of the same store that has not been changed.
 /// `progress` is told the bytes copied and the bytes to copy.
-pub fn backup(store: &dyn Store, call: &Call, folder: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<BackupReport> {
+pub fn backup(
+    store: &dyn Store,
+    call: &Call,
+    folder: &Path,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<BackupReport> {
     let admin = Admin::new(store, call);
     let source = admin.open_backup()?;
     let report = receive(admin, &source, folder, progress);
@@ -78,7 +91,12 @@ pub fn backup(store: &dyn Store, call: &Call, folder: &Path, progress: &mut dyn 
     report
 }
 
-fn receive(admin: Admin<'_>, source: &BackupSource, path: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<BackupReport> {
+fn receive(
+    admin: Admin<'_>,
+    source: &BackupSource,
+    path: &Path,
+    progress: &mut dyn FnMut(u64, u64),
+) -> Result<BackupReport> {
     let options = EngineOptions::default();
     let (disk, _lock) = lock_folder(path, &options)?;
     let folder = Folder(disk);
@@ -94,7 +112,9 @@ fn receive(admin: Admin<'_>, source: &BackupSource, path: &Path, progress: &mut 
 
     let files = Files::new(folder.clone(), 0, 1);
     let present = folder.list()?;
-    let is_held = |info: &&FileInfo| held.contains_key(&info.id) && present.contains(&store_file_name(info.id));
+    let is_held = |info: &&FileInfo| {
+        held.contains_key(&info.id) && present.contains(&store_file_name(info.id))
+    };
     let (kept, missing): (Vec<_>, Vec<_>) = manifest.files.iter().partition(is_held);
     let total = missing.iter().map(|info| info.size).sum();
     let mut report = BackupReport { kept_files: kept.len() as u64, ..BackupReport::default() };
@@ -128,7 +148,8 @@ fn receive(admin: Admin<'_>, source: &BackupSource, path: &Path, progress: &mut 
 fn files_of_earlier_backup(folder: &Folder, new: &Manifest) -> Result<HashMap<u64, FileInfo>> {
     let old = Manifest::read(folder)?;
     let held: HashMap<_, _> = old.files.into_iter().map(|info| (info.id, info)).collect();
-    let diverged = new.files.iter().any(|info| held.get(&info.id).is_some_and(|other| other != info));
+    let diverged =
+        new.files.iter().any(|info| held.get(&info.id).is_some_and(|other| other != info));
     let problem = if old.header.store_id != new.header.store_id || diverged {
         "holds another store"
     } else if old.header.backup.is_none() {

@@ -84,7 +84,7 @@ impl State {
     /// Records the clock if cells may have expired by it, so that they stay gone after a restart.
     pub fn save_clock(&self) -> Result<()> {
         let Journal { clock_floor, is_backup, .. } = *self.journal.lock();
-let moved = clock_floor < self.clock.floor() && !is_backup;
+        let moved = clock_floor < self.clock.floor() && !is_backup;
         if moved && self.catalog.load().tables.values().any(|table| table.needs_clock()) {
             self.commit(|_| Ok(()))?;
         }
@@ -94,10 +94,15 @@ let moved = clock_floor < self.clock.floor() && !is_backup;
     /// Lets go of memory and open files, and of the right to change the folder.
     pub fn release(&self) {
         *self.writer.lock() = Writer::default();
-self.backups.lock().clear();
+        self.backups.lock().clear();
         let mut journal = self.journal.lock();
         journal.released = true;
         self.catalog.store(Arc::default());
+    }
+
+    pub fn has_ended_log(&self) -> bool {
+        let journal = self.journal.lock();
+        journal.logs.len() > usize::from(journal.last_is_open)
     }
 
     pub fn log_size(&self) -> u64 {
@@ -149,6 +154,7 @@ self.backups.lock().clear();
         self.log.forget_files_before(logs.first().copied().unwrap_or(u64::MAX));
         *journal = Journal { logs, last_is_open, clock_floor, ..Journal::default() };
         self.publish(&old, new);
+        self.recovering.store(false, Ordering::Release);
         drop(journal);
         obsolete_logs.into_iter().for_each(|start| self.folder().discard(&log_name(start)));
         Ok(())

@@ -47,7 +47,14 @@ pub(crate) enum Backup {
 
 impl Header {
     pub fn for_new_store() -> Header {
-        Header { store_id: fastrand::u64(..), next_id: 1, clock_floor: 0, logs: Vec::new(), synced: 0, backup: None }
+        Header {
+            store_id: fastrand::u64(..),
+            next_id: 1,
+            clock_floor: 0,
+            logs: Vec::new(),
+            synced: 0,
+            backup: None,
+        }
     }
 }
 

@@ -35,13 +35,13 @@ use std::sync::atomic::Ordering;
 use crate::sync::Mutex;
 
 pub use self::backup::{BackupReport, backup};
-pub use self::salvage::{SalvageReport, salvage};
 pub use self::check::CheckReport;
 pub use self::clock::{Clock, SystemClock};
 use self::folder::{Folder, LOCK};
 use self::fs::{DiskFolder, FileSystem, MemoryFolder};
 pub use self::options::EngineOptions;
 use self::read::Scanner;
+pub use self::salvage::{SalvageReport, salvage};
 use self::state::State;
 use crate::{
     AdminReply, AdminRequest, Call, Completion, Durability, Error, ErrorKind, Mutations, Outcome,

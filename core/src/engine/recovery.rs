@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::EngineOptions;
 use super::catalog::{Catalog, Table};
@@ -16,7 +16,7 @@ use super::manifest::{Backup, Header, Manifest};
 use super::memstore::{MergeSpace, Stamp};
 use super::state::State;
 use crate::sync::Mutex;
-use crate::{Error, ErrorKind, Result};
+use crate::{Call, Error, ErrorKind, Result};
 use arc_swap::ArcSwap;
 
 /// What file systems and desktops put in folders that their users think empty.
@@ -71,18 +71,30 @@ impl<'a> Replay<'a> {
         for (family_id, fragment) in record.fragments {
             let region = &table.regions[table.region_of(Layout::key_at(fragment, 0))];
             if record.end > region.flushed
-                && let Some(family) = table.families.iter().position(|family| family.id == family_id)
+                && let Some(family) =
+                    table.families.iter().position(|family| family.id == family_id)
             {
                 let retention = table.retention(family, record.clock);
                 let stamp = Stamp { start: record.start, end: record.end, retention };
-                self.size += region.stores[family].active.insert(std::iter::once(fragment), &stamp, &mut self.space);
+                self.size += region.stores[family].active.insert(
+                    std::iter::once(fragment),
+                    &stamp,
+                    &mut self.space,
+                );
             }
         }
     }
 }
 
 /// The state of an engine whose log goes on from `position`.
-pub(crate) fn assemble(files: Arc<Files>, options: EngineOptions, header: &Header, catalog: Catalog, position: u64, memstore_bytes: usize) -> Arc<State> {
+pub(crate) fn assemble(
+    files: Arc<Files>,
+    options: EngineOptions,
+    header: &Header,
+    catalog: Catalog,
+    position: u64,
+    memstore_bytes: usize,
+) -> Arc<State> {
     Arc::new(State {
         store_id: header.store_id,
         clock: StoreClock::new(options.clock.clone(), header.clock_floor),
@@ -100,6 +112,7 @@ pub(crate) fn assemble(files: Arc<Files>, options: EngineOptions, header: &Heade
         }),
         memstore_bytes: memstore_bytes.into(),
         too_many_files: AtomicBool::new(false),
+        recovering: AtomicBool::new(!header.logs.is_empty()),
         closed: AtomicBool::new(false),
         failure: Default::default(),
         workers: Default::default(),
@@ -119,7 +132,8 @@ pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>>
     };
     if header.backup == Some(Backup::Unfinished) {
         let folder = folder.0.describe("");
-        let message = format!("the backup in {folder} was never finished; run `widerow backup` again");
+        let message =
+            format!("the backup in {folder} was never finished; run `widerow backup` again");
         return Err(Error::new(ErrorKind::Corruption, message));
     }
     let mut replay = Replay::new(&catalog, &header);
@@ -132,15 +146,28 @@ pub(crate) fn open(folder: Folder, options: EngineOptions) -> Result<Arc<State>>
     let state = assemble(files, options, &header, catalog, position, memstore_bytes);
     if !exists {
         state.commit(|_| Ok(()))?;
-    } else if !state.options.read_only && !header.logs.is_empty() {
-        // What was replayed may have come from the page cache alone. One commit makes it durable
-        // and retires the old logs, torn tail and all.
-        state.flush_whole(None)?;
-        if !state.journal.lock().logs.is_empty() {
-            state.commit(|_| Ok(()))?;
-        }
+    } else if !state.options.read_only {
+        // On a full disk the store still opens for reading, and the next change tries again.
+        state.finish_recovery(&Call::default()).or_else(|error| match error.kind() {
+            ErrorKind::Io => state.check_healthy(),
+            _ => Err(error),
+        })?;
     }
     Ok(state)
+}
+
+impl State {
+    /// What was replayed may have come from the page cache alone. One commit makes it durable and
+    /// retires the old logs, torn tail and all; no other commit may come before that one.
+    #[inline]
+    pub fn finish_recovery(&self, call: &Call) -> Result<()> {
+        if !self.recovering.load(Ordering::Acquire) {
+            return Ok(());
+        }
+        self.check_writable()?;
+        let _flushing = self.wait_for(&self.flushing, call)?;
+        self.flush_whole(None)
+    }
 }
 
 /// Removes the files of flushes, compactions and logs that no manifest came to list.

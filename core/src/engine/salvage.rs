@@ -34,22 +34,24 @@ pub fn salvage(folder: &Path, new_folder: &Path) -> Result<SalvageReport> {
     let (destination, _lock) = lock_folder(new_folder, &options)?;
     let (source, destination) = (Folder(source), Folder(destination));
     if recovery::holds_store(&destination, &options)? {
-        let message = format!("{} already holds a store; salvage into a new folder", new_folder.display());
+        let message =
+            format!("{} already holds a store; salvage into a new folder", new_folder.display());
         return Err(Error::new(ErrorKind::AlreadyExists, message));
     }
 
     let mut losses = Vec::new();
     let old_files = Files::new(source.clone(), 0, 1);
-    let (header, mut catalog) = match Manifest::read(&source).and_then(|manifest| manifest.open(&old_files)) {
-        Err(error) if error.kind() == ErrorKind::Corruption => {
-            losses.push(format!(
+    let (header, mut catalog) =
+        match Manifest::read(&source).and_then(|manifest| manifest.open(&old_files)) {
+            Err(error) if error.kind() == ErrorKind::Corruption => {
+                losses.push(format!(
                 "{error}. Tables were rebuilt from the store files alone: unflushed writes, empty \
                  families, snapshots and table settings are lost, and deleted data may be back"
             ));
-            guess_catalog(&old_files, &mut losses)?
-        }
-        opened => opened?,
-    };
+                guess_catalog(&old_files, &mut losses)?
+            }
+            opened => opened?,
+        };
 
     let files = Files::new(destination, 0, options.max_open_files);
     let mut copies = HashMap::new();
@@ -83,13 +85,23 @@ pub fn salvage(folder: &Path, new_folder: &Path) -> Result<SalvageReport> {
 }
 
 /// Copies the rows of `file` that are wholly in sound blocks.
-fn copy_rows(file: &StoreFile, owner: &Owner, files: &Arc<Files>, losses: &mut Vec<String>) -> Result<Option<Arc<StoreFile>>> {
+fn copy_rows(
+    file: &StoreFile,
+    owner: &Owner,
+    files: &Arc<Files>,
+    losses: &mut Vec<String>,
+) -> Result<Option<Arc<StoreFile>>> {
     let mut writer = FileWriter::new(files, file.info.id, owner.clone());
     let mut lose = |after: &[u8], before: &[u8]| {
-        let bound = |word, key: &[u8]| if key.is_empty() { String::new() } else { format!(" {word} {}", quoted(key)) };
+        let bound = |word, key: &[u8]| {
+            if key.is_empty() { String::new() } else { format!(" {word} {}", quoted(key)) }
+        };
         let (table, family) = (&owner.table, quoted(&owner.family.name));
         let rows = bound("after", after) + &bound("before", before);
-        losses.push(format!("{}: its rows{rows} of table \"{table}\", family {family}, are lost", file.name()));
+        losses.push(format!(
+            "{}: its rows{rows} of table \"{table}\", family {family}, are lost",
+            file.name()
+        ));
     };
     let (mut last_saved, mut in_gap) = (Vec::new(), false);
     // The parts so far of a row that spans blocks.
@@ -109,7 +121,9 @@ fn copy_rows(file: &StoreFile, owner: &Owner, files: &Arc<Files>, losses: &mut V
                 if std::mem::take(&mut in_gap) {
                     lose(&last_saved, key);
                 }
-                parts.drain(..).try_for_each(|(block, layout)| writer.push(layout.view(block.fragments())))?;
+                parts
+                    .drain(..)
+                    .try_for_each(|(block, layout)| writer.push(layout.view(block.fragments())))?;
                 key.clone_into(&mut last_saved);
             }
         }
@@ -123,21 +137,27 @@ fn copy_rows(file: &StoreFile, owner: &Owner, files: &Arc<Files>, losses: &mut V
 /// With no manifest: one region a table, over every file that still says whose it is.
 fn guess_catalog(files: &Arc<Files>, losses: &mut Vec<String>) -> Result<(Header, Catalog)> {
     let mut found: BTreeMap<TableName, BTreeMap<Vec<u8>, (Owner, Vec<FileRef>)>> = BTreeMap::new();
-    let mut ids: Vec<u64> = files.folder.list()?.iter().filter_map(|name| store_file_id(name)).collect();
+    let mut ids: Vec<u64> =
+        files.folder.list()?.iter().filter_map(|name| store_file_id(name)).collect();
     ids.sort_unstable();
     for &id in &ids {
         let size = StoreFile::new(files, FileInfo::empty(id), true).size_on_disk()?;
         let probe = StoreFile::new(files, FileInfo { size, ..FileInfo::empty(id) }, true);
-        let described = probe.index().and_then(|index| Ok((probe.owner()?, index.last(index.blocks() - 1).0)));
+        let described =
+            probe.index().and_then(|index| Ok((probe.owner()?, index.last(index.blocks() - 1).0)));
         match described {
             Ok((owner, last_row)) => {
                 let info = FileInfo { last_row: last_row.to_vec(), ..probe.info.clone() };
                 let families = found.entry(owner.table.clone()).or_default();
-                let family = families.entry(owner.family.name.clone()).or_insert((owner.clone(), Vec::new()));
+                let family = families
+                    .entry(owner.family.name.clone())
+                    .or_insert((owner.clone(), Vec::new()));
                 family.0 = owner;
                 family.1.push(FileRef::whole(StoreFile::new(files, info, true)));
             }
-            Err(error) => losses.push(format!("{error}. Its table is unknown, so all of it is lost")),
+            Err(error) => {
+                losses.push(format!("{error}. Its table is unknown, so all of it is lost"))
+            }
         }
     }
     let mut next_id = ids.last().map_or(0, |last| last + 1);
@@ -152,7 +172,11 @@ fn guess_catalog(files: &Arc<Files>, losses: &mut Vec<String>) -> Result<(Header
             .map(|(owner, files)| (owner.family, FamilyStore { files, ..FamilyStore::default() }))
             .unzip();
         // Whether there were cell TTLs is unknown, and supposing so is the safe side.
-        let families = schemas.iter().map(|family| Family { id: new_id(), has_held_cell_ttl: family.min_versions == 0, paused_at: None });
+        let families = schemas.iter().map(|family| Family {
+            id: new_id(),
+            has_held_cell_ttl: family.min_versions == 0,
+            paused_at: None,
+        });
         let families = families.collect();
         let regions = vec![Region::new(new_id(), RowRange::default(), 0, stores)];
         let schema = Arc::new(TableSchema::new(name, schemas));

@@ -42,11 +42,13 @@ pub(crate) struct State {
     pub memstore_bytes: AtomicUsize,
     /// Set while some family has so many files that writers must wait for a compaction.
     pub too_many_files: AtomicBool,
+    /// Set while the logs that the last process left are still needed.
+    pub recovering: AtomicBool,
     pub closed: AtomicBool,
     /// Why changes are refused until the store is reopened.
     pub failure: OnceLock<Error>,
     pub workers: Workers,
-pub backups: Mutex<Pins>,
+    pub backups: Mutex<Pins>,
     pub stats: Mutex<StoreStats>,
 }
 

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BackupSource, Call, Error, ErrorKind, Namespace, RegionInfo, Result, SchemaChange, SnapshotInfo, Store,
-    StoreStats, TableInfo, TableName, TableSchema,
+    BackupSource, Call, Error, ErrorKind, Namespace, RegionInfo, Result, SchemaChange,
+    SnapshotInfo, Store, StoreStats, TableInfo, TableName, TableSchema,
 };
 
 /// The answer to an [`AdminRequest`].
@@ -19,8 +19,8 @@ pub enum AdminReply {
     Namespaces(Vec<Namespace>),
     Snapshots(Vec<SnapshotInfo>),
     Stats(StoreStats),
- Backup(BackupSource),
- Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
+    Backup(BackupSource),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
 /// Typed methods for [`Store::admin`]. Each returns when its work is done and durable.

@@ -37,14 +37,8 @@ impl Effect {
     pub fn of(request: &AdminRequest) -> Effect {
         use AdminRequest::*;
         match request {
-            ListTables {}
-            | DescribeTable { .. }
-            | ListRegions { .. }
-            | ListNamespaces {}
-            | DescribeNamespace { .. }
-            | ListSnapshots {}
-            | Stats {} => Effect::READ,
-            Flush { .. } | Compact { .. } => Effect::SLOW_READ,
+            Flush { .. } | Compact { .. } | OpenBackup {} => Effect::SLOW_READ,
+            _ if request.is_read_only() => Effect::READ,
             _ => Effect::SLOW_WRITE,
         }
     }

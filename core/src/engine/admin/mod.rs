@@ -7,7 +7,8 @@ mod tables;
 
 use super::state::State;
 use crate::{
-    AdminReply as Reply, AdminRequest as Request, Call, Error, ErrorKind, Result, TableName, blocking, limits,
+    AdminReply as Reply, AdminRequest as Request, Call, Error, ErrorKind, Result, TableName,
+    blocking, limits,
 };
 
 impl State {
@@ -30,7 +31,9 @@ impl State {
             Request::ListSnapshots {} => Reply::Snapshots(catalog()?.snapshot_infos()),
             Request::Stats {} => Reply::Stats(self.check_open().map(|()| self.stats())?),
             Request::OpenBackup {} => Reply::Backup(self.open_backup(call)?),
-            Request::ReadBackup { backup, file, offset } => Reply::Bytes(self.read_backup(backup, file, offset)?),
+            Request::ReadBackup { backup, file, offset } => {
+                Reply::Bytes(self.read_backup(backup, file, offset)?)
+            }
             Request::CloseBackup { backup } => {
                 self.backups.lock().remove(&backup);
                 Reply::Done(())
@@ -38,6 +41,7 @@ impl State {
             change => {
                 self.check_writable()?;
                 blocking::announce();
+                self.finish_recovery(call)?;
                 let result = self.change(call, change);
                 // It may have given way to this call.
                 self.workers.compactor.wake();

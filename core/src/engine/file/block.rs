@@ -33,7 +33,9 @@ impl Block {
     /// The size of the stored block that `header` begins, if it could begin one.
     pub fn stored_size(header: &[u8]) -> Option<usize> {
         let [decoded, payload] = [1, 5].map(|at| u32::from_le_bytes(array_at(header, at)) as usize);
-        let plausible = *header.first()? <= ZSTD && (1..=decoded).contains(&payload) && decoded <= LARGEST_BLOCK;
+        let plausible = *header.first()? <= ZSTD
+            && (1..=decoded).contains(&payload)
+            && decoded <= LARGEST_BLOCK;
         plausible.then_some(Block::FRAME_HEADER + payload + 8)
     }
 
@@ -41,7 +43,9 @@ impl Block {
     pub fn decode(stored: &[u8], seed: u64) -> Option<Block> {
         let (frame, checksum) = stored.split_last_chunk()?;
         let (header, payload) = frame.split_at_checked(Block::FRAME_HEADER)?;
-        if Block::stored_size(header)? != stored.len() || xxh3_64_with_seed(frame, seed).to_le_bytes() != *checksum {
+        if Block::stored_size(header)? != stored.len()
+            || xxh3_64_with_seed(frame, seed).to_le_bytes() != *checksum
+        {
             return None;
         }
         let len = u32::from_le_bytes(array_at(header, 1)) as usize;
@@ -182,7 +186,7 @@ impl BlockBuilder {
         let start = out.len();
         out.push(codec);
         out.extend((len as u32).to_le_bytes());
- out.extend((payload.len() as u32).to_le_bytes());
+        out.extend((payload.len() as u32).to_le_bytes());
         out.extend_from_slice(payload);
         out.extend(xxh3_64_with_seed(&out[start..], seed).to_le_bytes());
     }

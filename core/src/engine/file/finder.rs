@@ -16,7 +16,12 @@ impl<'a> BlockFinder<'a> {
     const WINDOW: u64 = 64 << 10;
 
     pub fn new(file: &'a StoreFile) -> Self {
-        BlockFinder { file, size: file.size_on_disk().unwrap_or(0), offset: 0, window: (0, Vec::new()) }
+        BlockFinder {
+            file,
+            size: file.size_on_disk().unwrap_or(0),
+            offset: 0,
+            window: (0, Vec::new()),
+        }
     }
 
     /// The `len` bytes at the current offset.
@@ -27,7 +32,10 @@ impl<'a> BlockFinder<'a> {
         }
         if end > self.window.0 + self.window.1.len() as u64 {
             let ahead = (len as u64).max(Self::WINDOW).min(self.size - self.offset);
-            let read = self.file.read(self.offset, ahead).or_else(|_| self.file.read(self.offset, len as u64));
+            let read = self
+                .file
+                .read(self.offset, ahead)
+                .or_else(|_| self.file.read(self.offset, len as u64));
             self.window = (self.offset, read.ok()?);
         }
         self.window.1.get((self.offset - self.window.0) as usize..)?.get(..len)

@@ -28,8 +28,8 @@ impl IndexBuilder {
 
     pub fn finish(&self, owner: &[u8], bloom: &[u8], bloom_has_columns: bool) -> Vec<u8> {
         let mut out = Vec::new();
-put_bytes(&mut out, owner);
-out.push(bloom_has_columns.into());
+        put_bytes(&mut out, owner);
+        out.push(bloom_has_columns.into());
         put_bytes(&mut out, bloom);
         put_varint(&mut out, self.blocks);
         out.extend_from_slice(&self.entries);
@@ -55,7 +55,7 @@ impl Index {
     pub(super) fn decode(bytes: &[u8], data_size: u64) -> Option<Index> {
         let mut decoder = Decoder::new(bytes, 0);
         let owner = decoder.sized()?.into();
-let bloom_has_columns = decoder.byte()? != 0;
+        let bloom_has_columns = decoder.byte()? != 0;
         let bloom = decoder.sized()?.into();
         let count = decoder.length()?;
         let entries: Box<[u8]> = bytes.get(decoder.offset..)?.into();
@@ -77,7 +77,8 @@ let bloom_has_columns = decoder.byte()? != 0;
             blocks.iter().map(|block| u64::from_be_bytes(key_head(row(block), prefix.len())));
         let hints = hints.collect();
         let slots = (0..count).map(|_| Slot::default()).collect();
-        let index = Index { owner, bloom, bloom_has_columns, entries, blocks, prefix, hints, slots };
+        let index =
+            Index { owner, bloom, bloom_has_columns, entries, blocks, prefix, hints, slots };
         (end == data_size).then_some(index)
     }
 

@@ -68,7 +68,8 @@ impl<'a> FileWriter<'a> {
             name: store_file_name(id),
             file: None,
             info: FileInfo::empty(id),
-            block: BlockBuilder::new(owner.family.compression), owner,
+            block: BlockBuilder::new(owner.family.compression),
+            owner,
             index: IndexBuilder::default(),
             hashes: Vec::new(),
             unwritten: Vec::new(),
@@ -142,7 +143,14 @@ impl<'a> FileWriter<'a> {
         }
         self.finish_block(None)?;
         let bloom = bloom::build(&self.hashes);
-        let sealed = seal(MAGIC, &self.index.finish(&to_message_pack(&self.owner)?, &bloom, self.owner.family.bloom == Bloom::RowCol));
+        let sealed = seal(
+            MAGIC,
+            &self.index.finish(
+                &to_message_pack(&self.owner)?,
+                &bloom,
+                self.owner.family.bloom == Bloom::RowCol,
+            ),
+        );
         self.unwritten.extend_from_slice(&sealed);
         self.unwritten.extend((sealed.len() as u64).to_le_bytes());
         let synced = self.write()?.sync();

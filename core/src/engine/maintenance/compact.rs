@@ -140,7 +140,8 @@ impl State {
         wanted()?;
         let region = &table.regions[region];
         let (range, files) = (&region.range, &region.stores[family].files[run.clone()]);
-                let rewrite = Rewrite { owner: table.owner(family),
+        let rewrite = Rewrite {
+            owner: table.owner(family),
             range,
             files,
             memstores: &[],

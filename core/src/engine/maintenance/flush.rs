@@ -92,7 +92,7 @@ impl State {
             self.end_log(&mut writer);
         }
         drop(writer);
-        if frozen == 0 && (!end_log || self.log_size() == 0) {
+        if frozen == 0 && !(end_log && self.has_ended_log()) {
             return Ok(());
         }
 

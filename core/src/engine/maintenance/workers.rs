@@ -53,6 +53,7 @@ impl State {
             "widerow-flush",
             |workers| &workers.flusher,
             move |state| {
+                state.finish_recovery(&Call::default())?;
                 let Some(_flushing) = state.flushing.take_if_free() else { return Ok(false) };
                 if state.log.written() != last_write.0 {
                     last_write = (state.log.written(), Instant::now());
@@ -76,7 +77,8 @@ impl State {
                     }
                 };
                 state.forget_abandoned_backups();
-let Some(_compacting) = state.compacting.take_if_free() else { return Ok(false) };
+                state.finish_recovery(&Call::default())?;
+                let Some(_compacting) = state.compacting.take_if_free() else { return Ok(false) };
                 state.compact_once(&Call::default(), None, &wanted)
             },
         )?;

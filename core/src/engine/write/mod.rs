@@ -48,6 +48,7 @@ impl State {
         if mutations.op_count() > 1024 {
             blocking::announce();
         }
+        self.finish_recovery(call)?;
         loop {
             self.wait_for_room(call)?;
             let mut writer = self.writer.lock();

@@ -55,6 +55,9 @@ impl Administration<'_> {
             | CloneSnapshot { .. }
             | RestoreSnapshot { .. }
             | DeleteSnapshot { .. } => Err(refused("snapshots", USE_THE_SHELL)),
+            OpenBackup {} | ReadBackup { .. } | CloseBackup { .. } => {
+                Err(refused("backup", "use `widerow copy`"))
+            }
             Stats {} => Err(refused("stats", "use HBase's status page")),
             ResetClock {} => Err(refused("reset_clock", "HBase follows its servers' clocks")),
         };
