@@ -136,7 +136,8 @@ fn copy_rows(
 
 /// With no manifest: one region a table, over every file that still says whose it is.
 fn guess_catalog(files: &Arc<Files>, losses: &mut Vec<String>) -> Result<(Header, Catalog)> {
-    let mut found: BTreeMap<TableName, BTreeMap<Vec<u8>, (Owner, Vec<FileRef>)>> = BTreeMap::new();
+    type ByFamily = BTreeMap<Vec<u8>, (Owner, Vec<FileRef>)>;
+    let mut found: BTreeMap<TableName, ByFamily> = BTreeMap::new();
     let mut ids: Vec<u64> =
         files.folder.list()?.iter().filter_map(|name| store_file_id(name)).collect();
     ids.sort_unstable();

@@ -111,10 +111,10 @@ fn try_put(db: &Db, row: usize) -> Result<Outcome> {
 
 #[test]
 fn a_disk_that_fills_at_any_step_loses_nothing_and_writes_resume() {
-    const ROWS: usize = 40;
+    const ROWS: usize = 60;
     for room in 0.. {
         let (folder, faults) = FaultyFolder::new();
-        let options = EngineOptions { region_size: 24 << 10, ..inline(12 << 10) };
+        let options = EngineOptions { region_size: 40 << 10, ..inline(12 << 10) };
         let db = folder.engine(options.clone()).with_table([family("f", &[])]);
         faults.room.store(room, SeqCst);
         let Some((failed, error)) = (0..ROWS).find_map(|row| Some((row, try_put(&db, row).err()?)))

@@ -134,6 +134,8 @@ fn memory_stays_within_the_budget_though_scans_hold_old_memstores() {
         assert!(db.stats().memstore_bytes as usize <= BUDGET + (100 << 10));
     }
     scans.into_iter().for_each(|(rows, scan)| assert_eq!(db.drain(scan).len(), rows));
+    db.admin().compact(t(), true).unwrap();
+    assert_eq!(db.scan(Scan::default()).len(), 4000);
     assert!((1..=64 << 10).contains(&db.stats().cache_bytes));
     db.put(b"larger than the budget", "f:q", &noise(0, 4 * BUDGET));
     assert_eq!(db.count(), 4001);

@@ -2,19 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::RowReader;
 use super::row::RowSource;
 use super::selection::FamilySelection;
+use super::{Pace, RowReader};
 use crate::engine::catalog::{Region, Table};
 use crate::engine::file::{Caching, RowHash};
 use crate::engine::memstore::Memstore;
 use crate::engine::run::Runs;
 use crate::engine::state::State;
 use crate::filter::RowVerdict;
-use crate::{Call, Query, Result, RowBatch, TableName, blocking, limits};
-
-/// How many rows a multi-get reads between looks for a cancellation.
-const ROWS_PER_POLL: usize = 1024;
+use crate::{Call, Query, Result, RowBatch, TableName, limits};
 
 /// One row of a region, as of a log position.
 pub(crate) struct RegionView<'a> {
@@ -58,12 +55,13 @@ impl<'a> RegionView<'a> {
         table: &Table,
         query: &Query,
         reader: &mut RowReader,
+        pace: &mut Pace<'_>,
         out: &mut RowBatch,
     ) -> Result<bool> {
         out.push_row(self.key);
         let verdict = reader.filter.as_mut().map(|filter| filter.start_row(self.key));
         Ok(matches!(verdict, None | Some(RowVerdict::Read))
-            && reader.read(table, query, self, out)?)
+            && reader.read(table, query, self, pace, out)?)
     }
 }
 
@@ -97,13 +95,10 @@ impl State {
         let now = self.read_time(table)?;
         let mut reader = RowReader::new(table, query, false, now)?;
         reader.start_batch();
-        let before = out.len();
+        let (before, mut pace) = (out.len(), Pace::new(self, call));
         let result = keys.iter().enumerate().try_for_each(|(at, &key)| {
             limits::check_row_key(key)?;
-            if at % ROWS_PER_POLL == ROWS_PER_POLL - 1 {
-                blocking::announce();
-                self.check_wanted(call)?;
-            }
+            pace.add(4)?;
             // Each key is a get of its own, so a filter's state must not carry over.
             if at > 0 && query.filter.is_some() {
                 reader = RowReader::new(table, query, false, now)?;
@@ -114,6 +109,7 @@ impl State {
                 table,
                 query,
                 &mut reader,
+                &mut pace,
                 out,
             )?;
             self.note_reads(region, 1, std::mem::take(&mut reader.wasted));

@@ -1,10 +1,12 @@
 //! Gets and scans. Both find a row's runs, and hand them to one `RowReader`.
 
 mod get;
+mod pace;
 mod row;
 mod scan;
 mod selection;
 
 pub(crate) use get::RegionView;
+pub(crate) use pace::Pace;
 pub(crate) use row::RowReader;
 pub(crate) use scan::Scanner;

@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use smallvec::{SmallVec, smallvec};
 
+use super::Pace;
 use super::selection::{FamilySelection, Selection, select};
 use crate::engine::catalog::Table;
 use crate::engine::fragment::{Entry, Fragment};
@@ -77,6 +78,7 @@ impl RowReader {
         table: &Table,
         query: &Query,
         source: &impl RowSource<'a>,
+        pace: &mut Pace<'_>,
         out: &mut RowBatch,
     ) -> Result<bool> {
         // A filter must see the whole row before limits cut it.
@@ -91,6 +93,7 @@ impl RowReader {
             match &runs[..] {
                 [] => continue,
                 [only] if self.takes_plain_rows && is_answer(only.fragment(), selected) => {
+                    pace.add(only.fragment().layout.size() / 1024)?;
                     copy_plain(only.fragment(), name, selected, query, &mut self.known[at], out);
                     continue;
                 }
@@ -99,7 +102,7 @@ impl RowReader {
             let mut merger = Merger::new(&mut runs, selected.retention);
             let filter = self.filter.as_deref_mut();
             let room = Room { columns, ..limits };
-            let mut family = FamilyReader { name, selected, query, filter, room, out };
+            let mut family = FamilyReader { name, selected, query, filter, room, pace, out };
             let flow = family.read(&mut merger)?;
             columns = family.room.columns;
             self.wasted += merger.wasted;
@@ -227,16 +230,17 @@ fn cut_to_limits(query: &Query, out: &mut RowBatch) {
 }
 
 /// The general path, for one family of one row.
-struct FamilyReader<'a> {
+struct FamilyReader<'a, 'p> {
     name: &'a [u8],
     selected: &'a FamilySelection,
     query: &'a Query,
     filter: Option<&'a mut Evaluator>,
     room: Room,
+    pace: &'a mut Pace<'p>,
     out: &'a mut RowBatch,
 }
 
-impl FamilyReader<'_> {
+impl FamilyReader<'_, '_> {
     /// Breaks if nothing more of the row is wanted.
     fn read(&mut self, merger: &mut Merger<'_, '_>) -> Result<ControlFlow<()>> {
         let selected = self.selected;
@@ -254,6 +258,7 @@ impl FamilyReader<'_> {
                 }
                 _ => {}
             }
+            self.pace.add(1)?;
             let entered = if selected.is_whole_family() {
                 if !merger.next_column()? {
                     break;
@@ -272,6 +277,8 @@ impl FamilyReader<'_> {
     fn read_column(&mut self, merger: &mut Merger<'_, '_>) -> Result<Step> {
         let (mut wanted, mut shown) = (self.query.versions, false);
         while let Some(entry) = merger.next_version()? {
+            // A filter may do a lot with each byte.
+            self.pace.add(1 + entry.value.len() / if self.filter.is_some() { 16 } else { 1024 })?;
             if entry.timestamp < self.selected.time_range.min {
                 break;
             }

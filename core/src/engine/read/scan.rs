@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 
-use super::RowReader;
 use super::row::RowSource;
 use super::selection::FamilySelection;
+use super::{Pace, RowReader};
 use crate::engine::catalog::Table;
 use crate::engine::cursor::RowCursor;
 use crate::engine::run::Runs;
 use crate::engine::state::State;
 use crate::filter::RowVerdict;
-use crate::{Call, Query, Result, RowBatch, RowRange, RowStream, Scan, TableName, blocking};
+use crate::{Call, Query, Result, RowBatch, RowRange, RowStream, Scan, TableName};
 
-/// A page ends once it has grown by this many bytes, or this many rows have been looked at.
+/// A page ends once it has grown by this many bytes.
 const PAGE_SIZE: usize = 256 << 10;
-const ROWS_PER_PAGE: u64 = 16 << 10;
-/// Looking at more rows than this is no longer a quick call.
-const QUICK_ROWS: u64 = 2 << 10;
 
 impl<'a> RowSource<'a> for &'a RowCursor {
     #[inline]
@@ -166,7 +163,7 @@ impl Scanner {
 
     /// Deals with one row, or moves to the next segment.
     #[inline]
-    fn step(&mut self, out: &mut RowBatch) -> Result<()> {
+    fn step(&mut self, pace: &mut Pace<'_>, out: &mut RowBatch) -> Result<()> {
         let Some(segment) = &self.segment else { return self.enter_segment() };
         if std::mem::take(&mut self.must_advance) {
             self.cursor.advance()?;
@@ -178,12 +175,13 @@ impl Scanner {
             self.leave_segment();
             return Ok(());
         };
+        pace.add(1 + key.len() / 64)?;
         let mut seek = None;
         match self.reader.filter.as_mut().map_or(RowVerdict::Read, |filter| filter.start_row(key)) {
             RowVerdict::Read => {
                 let rows = out.len();
                 out.push_row(key);
-                match self.reader.read(&self.table, &self.query, &&self.cursor, out) {
+                match self.reader.read(&self.table, &self.query, &&self.cursor, pace, out) {
                     Ok(true) => self.rows_left = self.rows_left.map(|left| left - 1),
                     empty_or_failed => {
                         out.truncate(rows);
@@ -222,20 +220,16 @@ impl RowStream for Scanner {
         self.state.check_wanted(call)?;
         self.reader.start_batch();
         let (most_rows, most_bytes) = (out.len().saturating_add(max_rows), out.size() + PAGE_SIZE);
-        let mut steps = 0;
+        let state = self.state.clone();
+        let mut pace = Pace::new(&state, call);
         while !self.is_finished()
             && out.len() < most_rows
             && out.size() < most_bytes
-            && steps < ROWS_PER_PAGE
+            && !pace.is_long
         {
-            if let Err(error) = self.step(out) {
+            if let Err(error) = self.step(&mut pace, out) {
                 self.recover()?;
                 return Err(error);
-            }
-            steps += 1;
-            if steps % QUICK_ROWS == 0 {
-                blocking::announce();
-                self.state.check_wanted(call)?;
             }
         }
         self.report();

@@ -1,7 +1,7 @@
 //! The test of a check-and-mutate.
 
 use crate::engine::catalog::Table;
-use crate::engine::read::{RegionView, RowReader};
+use crate::engine::read::{Pace, RegionView, RowReader};
 use crate::{Check, CompareOp, Condition, Error, Query, Result, RowBatch};
 
 /// If the check passes, the least timestamp that its mutation's puts may be stamped with.
@@ -24,7 +24,7 @@ pub(super) fn test(
     let mut reader = RowReader::new(table, &query, false, now)?;
     let mut found = RowBatch::new();
     reader.start_batch();
-    let matched = row.read(table, &query, &mut reader, &mut found)?;
+    let matched = row.read(table, &query, &mut reader, &mut Pace::default(), &mut found)?;
     let Condition::Value { op, value, .. } = &check.condition else {
         return Ok(matched.then_some(0));
     };
