@@ -1,7 +1,9 @@
 //! The `widerow` command, as a function, so that the Python wheel can carry it too.
 
+mod backup;
 mod check;
 mod copy;
+mod reset_clock;
 mod serve;
 mod store_options;
 
@@ -22,7 +24,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Backup(backup::Backup),
     Check(check::Check),
+    ResetClock(reset_clock::ResetClock),
     Copy(copy::Copy),
 }
 
@@ -38,7 +42,9 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> i32 {
     };
     let done = match arguments.command {
         Command::Serve(command) => command.run(),
+        Command::Backup(command) => command.run(),
         Command::Check(command) => command.run(),
+        Command::ResetClock(command) => command.run(),
         Command::Copy(command) => command.run(),
     };
     let Err(error) = done else { return 0 };

@@ -1,8 +1,10 @@
 //! Tables, namespaces and snapshots. Each call returns when its work is done and durable.
 
+use std::path::Path;
+
 use crate::{
-    Connection, ErrorKind, Namespace, Result, Settings, SnapshotInfo, StoreStats, Table, TableName,
-    TableSpec,
+    BackupReport, Connection, ErrorKind, Namespace, Result, Settings, SnapshotInfo, StoreStats,
+    Table, TableName, TableSpec,
 };
 
 fn allow(kind: ErrorKind, result: Result<()>) -> Result<()> {
@@ -128,6 +130,16 @@ impl Connection {
     /// Removes a snapshot.
     pub fn delete_snapshot(&self, snapshot: &str) -> Result<()> {
         self.admin().delete_snapshot(snapshot.to_owned())
+    }
+
+    /// Makes `folder` a store that holds every write acknowledged before this call. A repeat into
+    /// the same folder copies only what is new. `progress` is told the bytes done and to do.
+    pub fn backup(
+        &self,
+        folder: impl AsRef<Path>,
+        mut progress: impl FnMut(u64, u64),
+    ) -> Result<BackupReport> {
+        widerow_core::backup(&**self.store(), self.call(), folder.as_ref(), &mut progress)
     }
 
     /// Figures for the whole store.
