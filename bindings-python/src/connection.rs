@@ -36,7 +36,7 @@ pub fn connect(
     for (name, value) in settings(Some(&given))? {
         options.set(&name, &value)?;
     }
-    let db = slow_call(py, || options.connect(&target))?.with_cancel(gil::interruptible());
+    let db = slow_call(py, || options.connect_with_cancel(&target, gil::interruptible()))?;
     Ok(Connection { db, options: given.unbind() })
 }
 

@@ -85,6 +85,9 @@ fn copy(table: &TableCopy) -> Result<()> {
             Error::new(error.kind(), format!("the copy of \"{name}\" stopped: {error}\n{advice}"))
         })?;
     say(format_args!("{name}: {verb} {}", totals(&done)))?;
+    if table.lost_compression()? {
+        say(format_args!("{name}: HBase lacks lz4, so its lz4 families are uncompressed"))?;
+    }
     if done.equal_timestamps > 0 {
         say(format_args!(
             "{name}: left out {} versions that share a timestamp with a later one, which HBase \

@@ -34,12 +34,20 @@ pub(crate) struct Shared {
 impl Connection {
     /// Opens a target that is already parsed.
     pub fn open(target: Target, options: Options) -> Result<Connection> {
+        Connection::open_with(target, options, None)
+    }
+
+    pub(crate) fn open_with(
+        target: Target,
+        options: Options,
+        cancel: Option<Cancel>,
+    ) -> Result<Connection> {
         options.validate()?;
-        let (mut store, is_hbase) = crate::open::open(&target, &options)?;
+        let call = Call { durability: options.durability, cancel, ..Call::default() };
+        let (mut store, is_hbase) = crate::open::open(&target, &options, &call)?;
         if options.read_only {
             store = Arc::new(ReadOnly(store));
         }
-        let call = Call { durability: options.durability, ..Call::default() };
         let shared = Shared { store, is_hbase, target, options, servers: Servers::default() };
         Ok(Connection { shared: Arc::new(shared), call })
     }

@@ -6,15 +6,19 @@ use widerow_thrift::Client;
 
 use crate::memory::Memory;
 use crate::share::SharedFolder;
-use crate::{Options, Result, Store, Target};
+use crate::{Call, Options, Result, Store, Target};
 
 /// The store, and whether it is Apache HBase.
-pub(crate) fn open(target: &Target, options: &Options) -> Result<(Arc<dyn Store>, bool)> {
+pub(crate) fn open(
+    target: &Target,
+    options: &Options,
+    call: &Call,
+) -> Result<(Arc<dyn Store>, bool)> {
     Ok(match target {
-        Target::Folder(path) => (Arc::new(SharedFolder::open(path, options)?), false),
+        Target::Folder(path) => (Arc::new(SharedFolder::open(path, options, call)?), false),
         Target::Memory => (Arc::new(Memory::open(options)?), false),
         Target::Thrift(address) => {
-            let client = Client::connect(address, options.timeout)?;
+            let client = Client::connect(address, options.timeout, call)?;
             let is_hbase = client.is_hbase();
             (Arc::new(client), is_hbase)
         }

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::{Connection, Durability, EngineOptions, Error, Result, Target};
+use crate::{Cancel, Connection, Durability, EngineOptions, Error, Result, Target};
 
 /// Settings for a connection. The sizes matter only in the process that runs the engine.
 ///
@@ -52,6 +52,16 @@ impl Options {
     /// Opens a folder, `memory:` or `thrift://host:port` with these settings.
     pub fn connect(&self, target: impl AsRef<OsStr>) -> Result<Connection> {
         Connection::open(Target::parse(target)?, self.clone())
+    }
+
+    /// Like [`Options::connect`] and then [`Connection::with_cancel`], but `cancel` also stops the
+    /// wait for a server or for the folder's owner.
+    pub fn connect_with_cancel(
+        &self,
+        target: impl AsRef<OsStr>,
+        cancel: Cancel,
+    ) -> Result<Connection> {
+        Connection::open_with(Target::parse(target)?, self.clone(), Some(cancel))
     }
 
     /// Changes a setting by its snake-case or camel-case name. `timeout` is in seconds.

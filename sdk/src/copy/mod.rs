@@ -90,6 +90,12 @@ impl TableCopy {
         self.start
     }
 
+    /// Once it has run: whether the destination lacked a family's codec, and stores it uncompressed.
+    pub fn lost_compression(&self) -> crate::Result<bool> {
+        let copied = self.destination.describe()?.schema.families;
+        Ok(copied.iter().zip(&self.schema.families).any(|(a, b)| a.compression != b.compression))
+    }
+
     fn destination(&self) -> &Connection {
         self.destination.connection()
     }

@@ -43,7 +43,7 @@ impl Dial for Attach {
 
 impl Member {
     /// Returns once this process owns the folder, or its owner has answered.
-    pub fn join(path: &Path, options: &Options) -> Result<Member> {
+    pub fn join(path: &Path, options: &Options, call: &Call) -> Result<Member> {
         blocking::announce();
         let engine_options = options.engine();
         // Only the engine creates a folder, and a seat needs one to be known by.
@@ -65,7 +65,7 @@ impl Member {
             member.seat.install(engine);
         }
         while !member.seat.try_own(&engine_options)? {
-            match Admin::new(&member.client, &Call::default()).list_namespaces() {
+            match Admin::new(&member.client, call).list_namespaces() {
                 // The lock was free, and whoever had held it had not created the store.
                 Err(error) if error.kind() == ErrorKind::NotFound && engine_options.create => {}
                 answered => return answered.map(|_| member),

@@ -48,22 +48,22 @@ fn check_open(closed: &AtomicBool) -> Result<()> {
 }
 
 impl SharedFolder {
-    pub fn open(path: &Path, options: &Options) -> Result<SharedFolder> {
+    pub fn open(path: &Path, options: &Options, call: &Call) -> Result<SharedFolder> {
         let member = PerProcess::new();
-        member.get_or_make(|| Member::join(path, options))?;
+        member.get_or_make(|| Member::join(path, options, call))?;
         let options = Options { create: false, ..options.clone() };
         Ok(SharedFolder { path: path.to_owned(), options, closed: Arc::default(), member })
     }
 
     #[inline]
-    fn member(&self) -> Result<&Member> {
+    fn member(&self, call: &Call) -> Result<&Member> {
         check_open(&self.closed)?;
-        self.member.get().map_or_else(|| self.join_after_fork(), Ok)
+        self.member.get().map_or_else(|| self.join_after_fork(call), Ok)
     }
 
     #[cold]
-    fn join_after_fork(&self) -> Result<&Member> {
-        self.member.get_or_make(|| Member::join(&self.path, &self.options))
+    fn join_after_fork(&self, call: &Call) -> Result<&Member> {
+        self.member.get_or_make(|| Member::join(&self.path, &self.options, call))
     }
 }
 
@@ -76,31 +76,31 @@ impl Store for SharedFolder {
         query: &Query,
         out: &mut RowBatch,
     ) -> Result<()> {
-        self.member()?.store().get(call, table, keys, query, out)
+        self.member(call)?.store().get(call, table, keys, query, out)
     }
 
     fn scan(&self, call: &Call, table: &TableName, scan: Scan) -> Result<Box<dyn RowStream>> {
-        let stream = Local::new(self.member()?.store().scan(call, table, scan)?);
+        let stream = Local::new(self.member(call)?.store().scan(call, table, scan)?);
         Ok(Box::new(OwnScan { stream, closed: self.closed.clone() }))
     }
 
     fn count(&self, call: &Call, table: &TableName, scan: Scan) -> Result<u64> {
-        self.member()?.store().count(call, table, scan)
+        self.member(call)?.store().count(call, table, scan)
     }
 
     fn mutate(&self, call: &Call, table: &TableName, mutations: &Mutations) -> Result<Outcome> {
-        self.member()?.store().mutate(call, table, mutations)
+        self.member(call)?.store().mutate(call, table, mutations)
     }
 
     fn submit(&self, call: &Call, table: &TableName, mutations: &Mutations, done: Completion) {
-        match self.member() {
+        match self.member(call) {
             Ok(member) => member.submit(call, table, mutations, done),
             Err(error) => done(Err(error)),
         }
     }
 
     fn admin(&self, call: &Call, request: AdminRequest) -> Result<AdminReply> {
-        self.member()?.store().admin(call, request)
+        self.member(call)?.store().admin(call, request)
     }
 
     fn close(&self) -> Result<()> {

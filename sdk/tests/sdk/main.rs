@@ -4,6 +4,7 @@
 
 mod batch;
 mod cases;
+mod client;
 mod open;
 mod scanner;
 

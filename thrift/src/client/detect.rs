@@ -27,13 +27,13 @@ pub(super) enum Peer {
 }
 
 /// Asks without retries, so that a wrong address fails at once.
-pub(super) fn detect(dial: &Arc<dyn Dial>, timeout: Duration) -> Result<Peer> {
+pub(super) fn detect(dial: &Arc<dyn Dial>, timeout: Duration, call: &Call) -> Result<Peer> {
     blocking::announce();
     let pool = Pool::new(dial.clone(), Box::new(|_| Ok(())), timeout);
     let peer = pool.peer();
     for format in FORMATS {
         let identify = |exchange: &mut Exchange<'_>| identify(exchange, format, &peer);
-        match pool.attempt(&Call::default(), Effect::READ, identify) {
+        match pool.attempt(call, Effect::READ, identify) {
             Ok(found) => return Ok(found),
             Err((Fault::Broken(_), true)) => {}
             Err((fault, _)) => return Err(pool.unavailable(fault)),

@@ -186,8 +186,12 @@ impl Stream<'_> {
             return Err(Fault::Silent);
         }
         if self.effect.slow && self.delivered && self.silence >= self.pool.timeout() / 2 {
-            self.pool.ping(self.call)?;
-            self.silence = Duration::ZERO;
+            match self.pool.ping(self.call) {
+                Ok(()) => self.silence = Duration::ZERO,
+                Err(Fault::Silent) => return Err(Fault::Silent),
+                // A server that is shutting down takes no connection, and still finishes its calls.
+                Err(_) => {}
+            }
         }
         Ok(())
     }

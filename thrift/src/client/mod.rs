@@ -58,9 +58,9 @@ trait Backend: Store {
 
 impl Client {
     /// Connects to widerow, or to HBase's Thrift2 gateway, at `host:port`.
-    pub fn connect(address: &str, timeout: Duration) -> Result<Client> {
+    pub fn connect(address: &str, timeout: Duration, call: &Call) -> Result<Client> {
         let dial: Arc<dyn Dial> = Arc::new(dial::Tcp { address: address.to_owned(), timeout });
-        let peer = detect::detect(&dial, timeout)?;
+        let peer = detect::detect(&dial, timeout, call)?;
         Ok(Client { peer, ..Client::with_dial(dial, timeout) })
     }
 

@@ -41,6 +41,10 @@ impl HBaseScan {
                     "use a limit",
                 ));
             }
+            // HBase 2.6.4's region server never returns from one.
+            if scan.reverse && holds(filter, |part| matches!(part, Filter::FuzzyRow(_))) {
+                return Err(refused("FuzzyRowFilter in reverse", "scan forward"));
+            }
             if ranges.len() > 1 && holds(filter, |part| matches!(part, Filter::While(_))) {
                 return Err(refused("WHILE filter that spans several ranges", "scan one range"));
             }

@@ -1,0 +1,77 @@
+//! A store that notes what reaches it, and can hold calls.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use widerow::{
+    AdminReply, AdminRequest, Call, Completion, Connection, Durability, Mutations, Outcome, Query,
+    Result, RowBatch, RowStream, Scan, Store, TableName,
+};
+
+pub struct Spy {
+    pub db: Connection,
+    pub durabilities: Mutex<Vec<Durability>>,
+    /// While set, counts and writes wait, or end when they are cancelled.
+    pub hold: AtomicBool,
+    pub held: AtomicUsize,
+    /// While set, submitted writes are applied and their completions kept here.
+    pub unanswered: Mutex<Option<Vec<Box<dyn FnOnce() + Send>>>>,
+}
+
+impl Spy {
+    pub fn new() -> Arc<Spy> {
+        let (durabilities, hold, held, unanswered) = Default::default();
+        Arc::new(Spy { db: super::memory(), durabilities, hold, held, unanswered })
+    }
+
+    fn wait(&self, call: &Call) -> Result<()> {
+        self.held.fetch_add(1, SeqCst);
+        super::wait_until(|| !self.hold.load(SeqCst) || call.check_cancelled().is_err());
+        self.held.fetch_sub(1, SeqCst);
+        call.check_cancelled()
+    }
+}
+
+impl Store for Spy {
+    fn get(
+        &self,
+        call: &Call,
+        table: &TableName,
+        keys: &[&[u8]],
+        query: &Query,
+        out: &mut RowBatch,
+    ) -> Result<()> {
+        self.db.store().get(call, table, keys, query, out)
+    }
+
+    fn scan(&self, call: &Call, table: &TableName, scan: Scan) -> Result<Box<dyn RowStream>> {
+        self.db.store().scan(call, table, scan)
+    }
+
+    fn count(&self, call: &Call, table: &TableName, scan: Scan) -> Result<u64> {
+        self.wait(call)?;
+        self.db.store().count(call, table, scan)
+    }
+
+    fn mutate(&self, call: &Call, table: &TableName, mutations: &Mutations) -> Result<Outcome> {
+        self.durabilities.lock().unwrap().push(call.durability);
+        self.wait(call)?;
+        self.db.store().mutate(call, table, mutations)
+    }
+
+    fn submit(&self, call: &Call, table: &TableName, mutations: &Mutations, done: Completion) {
+        let outcome = self.mutate(call, table, mutations);
+        match &mut *self.unanswered.lock().unwrap() {
+            Some(unanswered) => unanswered.push(Box::new(|| done(outcome))),
+            None => done(outcome),
+        }
+    }
+
+    fn admin(&self, call: &Call, request: AdminRequest) -> Result<AdminReply> {
+        self.db.store().admin(call, request)
+    }
+
+    fn close(&self) -> Result<()> {
+        self.db.close()
+    }
+}
