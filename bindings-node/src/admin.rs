@@ -1,0 +1,164 @@
+//! Administrative calls. They are rare, so they travel as JSON, with bytes as arrays of numbers.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+use widerow::{
+    Error, FamilySchema, RegionInfo, Result, ServeOptions, Settings, Table, TableInfo, TableSpec,
+};
+
+use crate::session::Session;
+
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    serde_json::from_str(text).map_err(|cause| {
+        let text = cause.to_string();
+        let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
+        Error::invalid(format!("bad argument: {problem}"))
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "TableSpec", rename_all = "camelCase")]
+struct Spec {
+    families: Vec<(Vec<u8>, Settings)>,
+    settings: Settings,
+    splits: Vec<Vec<u8>>,
+    exist_ok: bool,
+    drop_families: Vec<Vec<u8>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum StoreRequest {
+    Tables(),
+    TableExists(String),
+    CreateTable(String, #[serde(with = "Spec")] TableSpec),
+    AlterTable(String, #[serde(with = "Spec")] TableSpec),
+    EnableTable(String),
+    DisableTable(String),
+    IsTableEnabled(String),
+    DeleteTable(String, bool),
+    TruncateTable(String, bool),
+    Namespaces(),
+    CreateNamespace(String, Settings),
+    AlterNamespace(String, Settings),
+    DeleteNamespace(String),
+    Snapshots(),
+    TakeSnapshot(String, String),
+    CloneSnapshot(String, String),
+    RestoreSnapshot(String, bool),
+    DeleteSnapshot(String),
+    Stats(),
+    ResetClock(),
+    Serve(Settings),
+    StopServer(usize),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum TableRequest {
+    Describe(),
+    Regions(),
+    Flush(),
+    Compact(bool),
+    Split(Option<Vec<u8>>),
+    Merge(Vec<u8>),
+}
+
+impl StoreRequest {
+    pub fn run(self, session: &Session) -> Result<Value> {
+        let db = session.connection()?;
+        Ok(match self {
+            Self::Tables() => db.tables()?.iter().map(|name| name.as_str()).collect(),
+            Self::TableExists(name) => db.table_exists(name)?.into(),
+            Self::CreateTable(name, spec) => db.create_table(name, spec).map(drop)?.into(),
+            Self::AlterTable(name, spec) => db.alter_table(name, spec)?.into(),
+            Self::EnableTable(name) => db.enable_table(name)?.into(),
+            Self::DisableTable(name) => db.disable_table(name)?.into(),
+            Self::IsTableEnabled(name) => db.is_table_enabled(name)?.into(),
+            Self::DeleteTable(name, disable) => db.delete_table(name, disable)?.into(),
+            Self::TruncateTable(name, keep_splits) => db.truncate_table(name, keep_splits)?.into(),
+            Self::Namespaces() => (db.namespaces()?.iter())
+                .map(|space| json!({ "name": space.name, "properties": space.configuration }))
+                .collect(),
+            Self::CreateNamespace(name, settings) => db.create_namespace(&name, settings)?.into(),
+            Self::AlterNamespace(name, settings) => db.alter_namespace(&name, settings)?.into(),
+            Self::DeleteNamespace(name) => db.delete_namespace(&name)?.into(),
+            Self::Snapshots() => (db.snapshots()?.iter())
+                .map(|s| json!({ "name": s.name, "table": s.table.as_str(), "created": s.created }))
+                .collect(),
+            Self::TakeSnapshot(table, name) => db.take_snapshot(table, &name)?.into(),
+            Self::CloneSnapshot(name, table) => db.clone_snapshot(&name, table).map(drop)?.into(),
+            Self::RestoreSnapshot(name, disable) => db.restore_snapshot(&name, disable)?.into(),
+            Self::DeleteSnapshot(name) => db.delete_snapshot(&name)?.into(),
+            Self::Stats() => json!(db.stats()?),
+            Self::ResetClock() => db.reset_clock()?.into(),
+            Self::Serve(listeners) => serve(session, listeners)?,
+            Self::StopServer(id) => {
+                let server = session.servers.lock().get_mut(id).and_then(Option::take);
+                server.iter().for_each(widerow::Server::stop);
+                Value::Null
+            }
+        })
+    }
+}
+
+impl TableRequest {
+    pub fn run(self, table: &Table) -> Result<Value> {
+        Ok(match self {
+            Self::Describe() => describe(table.describe()?),
+            Self::Regions() => table.regions()?.into_iter().map(region).collect(),
+            Self::Flush() => table.flush()?.into(),
+            Self::Compact(major) => table.compact(major)?.into(),
+            Self::Split(key) => table.split(key.as_deref())?.into(),
+            Self::Merge(key) => table.merge(key)?.into(),
+        })
+    }
+}
+
+fn serve(session: &Session, listeners: Settings) -> Result<Value> {
+    let mut options = ServeOptions::default();
+    listeners.iter().try_for_each(|(name, address)| options.set(name, address))?;
+    let server = session.connection()?.serve(&options)?;
+    let mut servers = session.servers.lock();
+    let reply = json!({ "id": servers.len(), "thriftPort": server.thrift_port() });
+    servers.push(Some(server));
+    Ok(reply)
+}
+
+fn describe(TableInfo { schema, enabled }: TableInfo) -> Value {
+    let named = |f: &FamilySchema| (String::from_utf8_lossy(&f.name).into_owned(), family(f));
+    json!({
+        "name": schema.name.as_str(),
+        "enabled": enabled,
+        "families": schema.families.iter().map(named).collect::<Map<_, _>>(),
+        "maxFileSize": schema.max_file_size,
+        "readOnly": schema.read_only,
+    })
+}
+
+fn family(family: &FamilySchema) -> Value {
+    json!({
+        "maxVersions": family.max_versions,
+        "minVersions": family.min_versions,
+        "timeToLive": family.time_to_live,
+        "compression": family.compression.to_string(),
+        "blockSize": family.block_size,
+        "bloomFilterType": family.bloom.to_string(),
+        "inMemory": family.in_memory,
+    })
+}
+
+fn region(region: RegionInfo) -> Value {
+    json!({
+        "id": region.id,
+        "start": region.range.start,
+        "stop": region.range.stop,
+        "server": region.server,
+        "files": region.files,
+        "fileBytes": region.file_bytes,
+        "memstoreBytes": region.memstore_bytes,
+        "reads": region.reads,
+        "writes": region.writes,
+    })
+}

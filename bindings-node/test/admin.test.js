@@ -1,0 +1,81 @@
+"use strict";
+
+const assert = require("node:assert/strict");
+const { test } = require("node:test");
+const { pathToFileURL } = require("node:url");
+const { connect } = require("widerow");
+const { newFolder, open, openRemote } = require("./support.js");
+
+for (const opener of [open, openRemote]) {
+  test(`tables (${opener.name})`, async (context) => {
+    const { db } = await opener(context);
+    const families = { f: { maxVersions: 5, timeToLive: 60, compression: "none" }, old: {} };
+    const table = await db.createTable("u", families, { splits: ["m", Buffer.of(255)] });
+    const settings = { maxFileSize: 1 << 30 };
+    await db.alterTable("u", { f: { timeToLive: null } }, { dropFamilies: ["old"], settings });
+    const f = {
+      maxVersions: 5,
+      minVersions: 0,
+      timeToLive: null,
+      compression: "NONE",
+      blockSize: 8192,
+      bloomFilterType: "ROW",
+      inMemory: false,
+    };
+    const described = { name: "u", enabled: true, families: { f }, readOnly: false, ...settings };
+    assert.deepEqual(await table.describe(), described);
+    await db.createTable("like-u", described.families);
+
+    const starts = async () => (await table.regions()).map(({ start }) => start.toString("hex"));
+    await db.truncateTable("u", { keepSplits: true });
+    assert.deepEqual(await starts(), ["", "6d", "ff"]);
+    await db.truncateTable("u");
+    assert.deepEqual(await starts(), [""]);
+
+    await assert.rejects(db.deleteTable("u"), { code: "TableEnabled" });
+    await db.disableTable("u");
+    assert.equal(await db.isTableEnabled("u"), false);
+    await db.deleteTable("u");
+    assert.deepEqual(await db.tables(), ["like-u", "t"]);
+  });
+
+  test(`namespaces and snapshots (${opener.name})`, async (context) => {
+    const { db, table } = await opener(context);
+    const lab = async () => (await db.namespaces()).find(({ name }) => name === "lab");
+    await db.createNamespace("lab", { owner: "ada" });
+    await db.alterNamespace("lab", { owner: "bob" });
+    assert.deepEqual(await lab(), { name: "lab", properties: { owner: "bob" } });
+
+    await table.put("row", { "f:x": "then" });
+    await db.takeSnapshot("t", "first");
+    await table.put("row", { "f:x": "now" });
+    const [{ created, ...snapshot }] = await db.snapshots();
+    assert.deepEqual(snapshot, { name: "first", table: "t" });
+    assert(created > new Date("2020-01-01"));
+    const clone = await db.cloneSnapshot("first", "lab:t");
+    assert.equal((await clone.get("row")).text("f:x"), "then");
+
+    await db.deleteTable(clone.name, { disable: true });
+    await db.deleteNamespace("lab");
+    await db.resetClock();
+    assert.equal(await lab(), undefined);
+  });
+}
+
+test("a target may be a file URL or memory:", async (context) => {
+  const folder = newFolder();
+  const { db } = await open(context, { cacheSize: 1 << 20 }, pathToFileURL(folder));
+  assert.deepEqual([db.target, (await db.stats()).cacheCapacity], [folder, 1 << 20]);
+  assert.equal((await open(context, {}, "memory:")).db.target, "memory:");
+});
+
+test("a stopped server leaves its store open", async (context) => {
+  const { db, table } = await open(context);
+  const server = await db.serve({ thrift: "127.0.0.1:0" });
+  const remote = await connect(`thrift://127.0.0.1:${server.thriftPort}`, { timeout: 1 });
+  context.after(() => remote.close());
+  await remote.table("t").put("row", { "f:x": "1" });
+  await server[Symbol.asyncDispose]();
+  await assert.rejects(remote.table("t").get("row"), { code: "Unavailable" });
+  assert.equal(await table.exists("row"), true);
+});
