@@ -106,3 +106,55 @@ fn validated(received: &Mutations) -> Result<Mutations> {
     }
     Ok(mutations)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use widerow_core::{
+        Admin, Durability, Engine, EngineOptions, FamilySchema, Query, Scan, TableName, TableSchema,
+    };
+
+    use super::*;
+
+    #[test]
+    fn damaged_requests_get_a_reply_and_leave_the_store_readable() {
+        let engine =
+            Engine::memory(EngineOptions { background: false, ..EngineOptions::default() });
+        let (store, call) = (Arc::new(engine.unwrap()), Call::default());
+        let table = TableName::new("t").unwrap();
+        let schema = TableSchema::new(table.clone(), vec![FamilySchema::new("f")]);
+        Admin::new(&*store, &call).create_table(schema, Vec::new()).unwrap();
+        let mut mutations = Mutations::new();
+        for key in [b"a", b"b", b"c"] {
+            mutations
+                .row(key, |row| row.delete(b"f", None).and(row.put(b"f:q", b"v", None)))
+                .unwrap();
+        }
+        let requests = [
+            Request::Mutate(table.clone(), Cow::Borrowed(&mutations)),
+            Request::Get(
+                table.clone(),
+                vec![serde_bytes::Bytes::new(b"a")],
+                Cow::Owned(Query::default()),
+            ),
+            Request::Scan(table.clone(), Cow::Owned(Scan::default()), 2),
+        ];
+        let service = Service::new(store.clone());
+        let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
+        for request in requests {
+            let message =
+                Message { durability: Durability::Process, abandoned: Vec::new(), request };
+            let sound = message::encode(&message).unwrap();
+            for _ in 0..3000 {
+                let mut damaged = sound.clone();
+                damaged[random.usize(..sound.len())] = random.u8(..) >> random.u8(..6);
+                let reply = message::decode(&service.handle(&call, &damaged).unwrap()).unwrap();
+                refused += usize::from(matches!(reply, Reply::Failed(_)));
+            }
+        }
+        assert!((1000..9000).contains(&refused), "{refused}");
+        Admin::new(&*store, &call).compact(table.clone(), true).unwrap();
+        assert!(store.count(&call, &table, Scan::default()).unwrap() >= 3);
+    }
+}

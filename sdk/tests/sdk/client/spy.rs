@@ -8,6 +8,8 @@ use widerow::{
     Result, RowBatch, RowStream, Scan, Store, TableName,
 };
 
+type Answer = Box<dyn FnOnce() + Send>;
+
 pub struct Spy {
     pub db: Connection,
     pub durabilities: Mutex<Vec<Durability>>,
@@ -15,7 +17,7 @@ pub struct Spy {
     pub hold: AtomicBool,
     pub held: AtomicUsize,
     /// While set, submitted writes are applied and their completions kept here.
-    pub unanswered: Mutex<Option<Vec<Box<dyn FnOnce() + Send>>>>,
+    pub unanswered: Mutex<Option<Vec<Answer>>>,
 }
 
 impl Spy {
