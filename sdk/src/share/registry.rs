@@ -1,7 +1,7 @@
 //! The folders that this process has open, so that a second open shares the first one's engine and
 //! an exit hands each folder on.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
@@ -15,7 +15,7 @@ use crate::sync::Mutex;
 #[derive(Default)]
 struct Registry {
     /// Each seat, and how many connections use it.
-    seats: Mutex<HashMap<FolderId, (Arc<Seat>, usize)>>,
+    seats: Mutex<BTreeMap<FolderId, (Arc<Seat>, usize)>>,
     exiting: AtomicBool,
 }
 
