@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! create f,versions=2,ttl=60 g     a new table, which later commands use
-//! alter f,versions=5               clock MILLISECONDS    flush    compact    reopen    split KEY
+//! alter f,versions=5               clock MILLISECONDS   flush   compact [minor]   reopen   split KEY
 //! write ROW OP; OP...              one mutation; `if COLUMN OP VALUE` or `if FILTER` checks it
 //!     put COLUMN[@T] VALUE [TTL]   add COLUMN@T VALUE    increment COLUMN N    append COLUMN VALUE
 //!     delete [FAMILY|COLUMN][@T]   delete-version FAMILY@T|COLUMN[@T]
@@ -124,7 +124,7 @@ impl Session {
             "alter" => admin.alter_table(table, changes())?,
             "clock" => self.machine.set_time(words[1].parse().unwrap()),
             "flush" => admin.flush(table)?,
-            "compact" => admin.compact(table, true)?,
+            "compact" => admin.compact(table, words.len() == 1)?,
             "split" => admin.split(table, Some(bytes(words[1])))?,
             "reopen" => {
                 self.engine.close()?;

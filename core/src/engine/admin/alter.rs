@@ -15,13 +15,14 @@ use crate::{Call, Error, FamilySchema, Result, SchemaChange, TableName, TableSch
 /// The new file of each rewritten `(region, family)`.
 type Rewritten = HashMap<(usize, usize), Option<FileRef>>;
 
-fn could_uncover(old: &FamilySchema, new: &FamilySchema, has_cell_ttls: bool) -> bool {
+/// A new limit on versions needs a rewrite even if it is stricter. A version that it evicts would
+/// return when a newer one expires. And a compaction that has not seen a version's delete would
+/// count that version, and drop the live one below it.
+fn needs_rewrite(old: &FamilySchema, new: &FamilySchema) -> bool {
     let lifetime = |family: &FamilySchema| family.time_to_live.unwrap_or(u32::MAX);
-    new.max_versions > old.max_versions
+    new.max_versions != old.max_versions
+        || new.min_versions > old.min_versions
         || lifetime(new) > lifetime(old)
-        || (old.time_to_live.is_some() && new.min_versions > old.min_versions)
-        // A version that the lower limit evicts would return when a newer one expires.
-        || (has_cell_ttls && new.max_versions < old.max_versions)
 }
 
 /// For each family of `new`, its position in `table` if it keeps its data.
@@ -80,7 +81,7 @@ impl State {
                     quoted(&new.name)
                 )));
             }
-            if could_uncover(&table.schema.families[at], new, has_cell_ttls) {
+            if needs_rewrite(&table.schema.families[at], new) {
                 to_rewrite.push((at, new));
             }
         }
