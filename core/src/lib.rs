@@ -19,13 +19,15 @@ pub use error::{Error, ErrorKind, Result};
 pub use filter::{CompareOp, Filter};
 pub use model::admin::{Admin, AdminReply, AdminRequest};
 pub use model::column::Column;
-pub use model::info::{BackupSource, Namespace, RegionInfo, SnapshotInfo, StoreStats, TableInfo};
+pub use model::info::{
+    BackupSource, Namespace, Progress, RegionInfo, SnapshotInfo, StoreStats, TableInfo,
+};
 pub use model::limits;
 pub use model::mutation::{Check, Condition, Mutations, Op, Outcome, RowMutation, RowWriter};
 pub use model::name::TableName;
 pub use model::query::{Query, TimeRange};
 pub use model::rows::{Cell, Row, RowBatch};
-pub use model::scan::{RowRange, Scan};
+pub use model::scan::{IndexLookup, RowRange, Scan};
 pub use model::schema::{Bloom, Compression, FamilySchema, SchemaChange, TableSchema};
 pub use model::text::Escaped;
 pub use store::{Call, Cancel, Completion, Durability, RowStream, Store};

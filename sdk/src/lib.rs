@@ -29,6 +29,7 @@ mod batch;
 mod connection;
 mod copy;
 mod edit;
+mod index;
 mod memory;
 mod open;
 mod options;
@@ -49,6 +50,7 @@ pub use copy::{
     CopyOptions, CopyPlan, CopyProgress, CopyStart, Difference, TableCopy, Verification,
 };
 pub use edit::{RowEdit, check_that};
+pub use index::IndexValues;
 pub use options::Options;
 pub use row::OwnedRow;
 pub use scanner::{ScanOptions, Scanner};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::{
-    Connection, Error, OwnedRow, Query, Result, Row, RowBatch, RowRange, RowStream, Scan, Table,
-    Target,
+    Connection, Error, IndexLookup, OwnedRow, Query, Result, Row, RowBatch, RowRange, RowStream,
+    Scan, Table, Target,
 };
 
 /// A first page is small, so that a scan that is soon abandoned costs little.
@@ -31,6 +31,8 @@ pub struct ScanOptions {
     pub after: Option<Vec<u8>>,
     /// The most rows to return.
     pub limit: Option<u64>,
+    /// Only the rows that an index finds.
+    pub lookup: Option<IndexLookup>,
     /// The most rows to fetch at once. It never changes an answer.
     pub page_size: Option<usize>,
     /// The cells to return from each row. Rows with none are left out.
@@ -62,8 +64,8 @@ impl ScanOptions {
             Some(ranges) => ranges.iter().map(|range| range.intersect(&bounds)).collect(),
             None => vec![bounds],
         };
-        let ScanOptions { reverse, after, limit, query, .. } = self;
-        Scan { ranges, reverse, after, limit, query }
+        let ScanOptions { reverse, after, limit, lookup, query, .. } = self;
+        Scan { ranges, reverse, after, limit, lookup, query }
     }
 }
 

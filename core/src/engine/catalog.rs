@@ -9,10 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::counter::Counter;
 use super::file::{Owner, StoreFile};
+use super::index::Sidecar;
 use super::memstore::Memstore;
 use super::retention::Retention;
 use crate::{
-    Error, ErrorKind, Namespace, RegionInfo, Result, RowRange, TableInfo, TableName, TableSchema,
+    Column, Error, ErrorKind, Namespace, RegionInfo, Result, RowRange, TableInfo, TableName,
+    TableSchema,
 };
 
 #[derive(Clone, Default)]
@@ -88,11 +90,12 @@ pub(crate) struct FileRef {
     pub clip: Option<Arc<RowRange>>,
     /// The bytes of the file that lie within `clip`.
     pub size: u64,
+    pub sidecars: Vec<Sidecar>,
 }
 
 impl FileRef {
     pub fn whole(file: Arc<StoreFile>) -> Self {
-        FileRef { size: file.info.size, file, clip: None }
+        FileRef { size: file.info.size, file, clip: None, sidecars: Vec::new() }
     }
 
     /// The part within `range`, if there is any.
@@ -107,8 +110,8 @@ impl FileRef {
         }
         let index = self.file.index()?;
         let extent = index.extent(index.blocks_of(&range));
-        let (file, clip) = (self.file.clone(), Some(Arc::new(range)));
-        Ok(Some(FileRef { file, clip, size: extent.end - extent.start }))
+        let (clip, size) = (Some(Arc::new(range)), extent.end - extent.start);
+        Ok(Some(FileRef { clip, size, ..self.clone() }))
     }
 
     /// Its share of a count that is known for the whole file.
@@ -196,6 +199,29 @@ impl Table {
         (0..self.families.len()).any(|family| self.expires(family))
     }
 
+    /// The columns of `family` that have an index.
+    #[inline]
+    pub fn indexed_qualifiers(&self, family: usize) -> impl Iterator<Item = &[u8]> {
+        let name = &self.schema.families[family].name;
+        self.schema
+            .indexes
+            .values()
+            .filter(move |column| column.family() == name)
+            .filter_map(Column::qualifier)
+    }
+
+    /// The files that lack an index, each with the positions of its region, its family and itself.
+    pub fn unindexed_files(&self) -> impl Iterator<Item = ((usize, usize, usize), &FileRef)> {
+        let regions = self.regions.iter().enumerate().filter(|_| !self.schema.indexes.is_empty());
+        let stores = regions.flat_map(|(region, it)| {
+            it.stores.iter().enumerate().map(move |(family, store)| (region, family, store))
+        });
+        let files = stores.flat_map(|(region, family, store)| {
+            store.files.iter().enumerate().map(move |(at, file)| ((region, family, at), file))
+        });
+        files.filter(|((_, family, _), file)| !file.is_indexed(self, *family))
+    }
+
     pub fn owner(&self, family: usize) -> Owner {
         Owner { table: self.schema.name.clone(), family: self.schema.families[family].clone() }
     }
@@ -275,6 +301,9 @@ impl Catalog {
 
     /// Every store file once, by id.
     pub fn distinct_files(&self) -> BTreeMap<u64, &Arc<StoreFile>> {
-        self.files().map(|used| (used.file.info.id, &used.file)).collect()
+        let sidecars =
+            self.files().flat_map(|used| &used.sidecars).flat_map(|sidecar| &sidecar.file);
+        let files = self.files().map(|used| &used.file).chain(sidecars);
+        files.map(|file| (file.info.id, file)).collect()
     }
 }

@@ -6,11 +6,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::catalog::{Catalog, Family, FamilyStore, FileRef, Region, Snapshot, Table};
 use super::encoding::to_message_pack;
 use super::file::{FileInfo, Files, StoreFile};
 use super::folder::{Folder, MANIFEST, MANIFEST_DRAFT, seal};
+use super::index::Sidecar;
 use crate::{Namespace, Result, RowRange, TableSchema};
 
 const MAGIC: &[u8; 8] = b"widerowM";
@@ -88,20 +90,44 @@ struct FileUse {
     id: u64,
     clip: Option<Arc<RowRange>>,
     size: u64,
+    /// Each indexed qualifier, with the id of its file if it needs one.
+    indexes: Vec<(ByteBuf, Option<u64>)>,
+}
+
+impl FileUse {
+    fn new(used: &FileRef) -> Self {
+        let indexes = used.sidecars.iter().map(|Sidecar { qualifier, file }| {
+            (ByteBuf::from(&qualifier[..]), file.as_ref().map(|file| file.info.id))
+        });
+        FileUse {
+            id: used.file.info.id,
+            clip: used.clip.clone(),
+            size: used.size,
+            indexes: indexes.collect(),
+        }
+    }
+
+    fn open(self, files: &HashMap<u64, Arc<StoreFile>>) -> Option<FileRef> {
+        let sidecars = self.indexes.into_iter().map(|(qualifier, id)| {
+            let file = id.map_or(Some(None), |id| files.get(&id).cloned().map(Some))?;
+            Some(Sidecar { qualifier: qualifier.into_vec(), file })
+        });
+        let (file, sidecars) = (files.get(&self.id)?.clone(), sidecars.collect::<Option<_>>()?);
+        Some(FileRef { file, clip: self.clip, size: self.size, sidecars })
+    }
 }
 
 impl TableRecord {
     fn new(table: &Table) -> Self {
-        let file_use = |used: &FileRef| FileUse {
-            id: used.file.info.id,
-            clip: used.clip.clone(),
-            size: used.size,
-        };
         let regions = table.regions.iter().map(|region| RegionRecord {
             id: region.id,
             range: region.range.clone(),
             flushed: region.flushed,
-            files: region.stores.iter().map(|s| s.files.iter().map(file_use).collect()).collect(),
+            files: region
+                .stores
+                .iter()
+                .map(|s| s.files.iter().map(FileUse::new).collect())
+                .collect(),
         });
         let Table { id, schema, enabled, families, .. } = table;
         let (schema, families) = (schema.clone(), families.clone());
@@ -121,10 +147,7 @@ impl TableRecord {
             && families.len() == schema.families.len()
             && regions.iter().all(|region| region.files.len() == families.len());
         let store = |uses: Vec<FileUse>| {
-            let open = |FileUse { id, clip, size }| {
-                Some(FileRef { file: files.get(&id)?.clone(), clip, size })
-            };
-            let files = uses.into_iter().map(open).collect::<Option<_>>()?;
+            let files = uses.into_iter().map(|used| used.open(files)).collect::<Option<_>>()?;
             Some(FamilyStore { files, ..FamilyStore::default() })
         };
         let regions = regions.into_iter().map(|RegionRecord { id, range, flushed, files }| {

@@ -13,12 +13,13 @@ use std::ops::Bound;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use super::encoding::{array_at, key_head};
-use super::fragment::{FragmentBuilder, Layout};
+use super::fragment::{Fragment, FragmentBuilder, Layout};
+use super::index::MemoryIndexes;
 use super::merge::Merger;
 use super::retention::Retention;
 use super::run::{Buffer, Run, Runs};
 use crate::RowRange;
-use crate::sync::RwLock;
+use crate::sync::{Mutex, RwLock};
 use bytes::{Bytes, BytesMut};
 
 const MERGE_AT: usize = 4;
@@ -102,6 +103,7 @@ pub(crate) struct MergeSpace {
 
 pub(crate) struct Memstore {
     contents: RwLock<Contents>,
+    pub indexes: Mutex<MemoryIndexes>,
     size: AtomicUsize,
     /// Where the log record of its first write starts; `u64::MAX` while it is empty.
     first_position: AtomicU64,
@@ -110,7 +112,12 @@ pub(crate) struct Memstore {
 impl Default for Memstore {
     fn default() -> Self {
         let first_position = AtomicU64::new(u64::MAX);
-        Memstore { contents: RwLock::default(), size: AtomicUsize::new(0), first_position }
+        Memstore {
+            contents: RwLock::default(),
+            indexes: Mutex::default(),
+            size: AtomicUsize::new(0),
+            first_position,
+        }
     }
 }
 
@@ -206,8 +213,27 @@ impl Memstore {
             self.first_position.store(stamp.start, Ordering::Release);
         }
         fragments.for_each(|fragment| contents.insert(fragment, stamp, space));
-        self.size.store(contents.allocated, Ordering::Relaxed);
+        self.size.fetch_add(contents.allocated - before, Ordering::Relaxed);
         contents.allocated - before
+    }
+
+    /// Brings a column's index up to date, and returns the bytes by which the memstore grew.
+    pub fn update_index(&self, qualifier: &[u8]) -> usize {
+        let mut indexes = self.indexes.lock();
+        indexes.update(self, qualifier);
+        self.size.fetch_add(indexes.uncharged, Ordering::Relaxed);
+        std::mem::take(&mut indexes.uncharged)
+    }
+
+    /// Visits the fragments added after the first `seen`, and counts them in.
+    pub fn visit_new_fragments(&self, seen: &mut usize, mut visit: impl FnMut(Fragment<'_>)) {
+        let contents = self.contents.read();
+        let new = &contents.layers[*seen..];
+        if new.len() > 1024 {
+            crate::blocking::announce();
+        }
+        new.iter().for_each(|Layer { fragment, .. }| visit(layout_of(fragment).view(fragment)));
+        *seen = contents.layers.len();
     }
 
     /// The bytes of memory it holds.

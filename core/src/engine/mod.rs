@@ -13,6 +13,7 @@ mod file;
 mod folder;
 mod fragment;
 pub mod fs;
+mod index;
 mod log;
 mod maintenance;
 mod manifest;

@@ -174,7 +174,7 @@ impl State {
 pub(crate) fn clear_leftovers(folder: &Folder, header: &Header, catalog: &Catalog) -> Result<()> {
     // The last process may have died between replacing the manifest and syncing the folder.
     folder.attempt("sync", "", folder.0.sync_folder())?;
-    let files = catalog.files().map(|used| used.file.name());
+    let files = catalog.distinct_files().into_values().map(|file| file.name());
     let listed: HashSet<_> = files.chain(header.logs.iter().copied().map(log_name)).collect();
     let unlisted =
         folder.list()?.into_iter().filter(|name| is_numbered(name) && !listed.contains(name));

@@ -147,6 +147,7 @@ fn guess_catalog(files: &Arc<Files>, losses: &mut Vec<String>) -> Result<(Header
         let described =
             probe.index().and_then(|index| Ok((probe.owner()?, index.last(index.blocks() - 1).0)));
         match described {
+            Ok((owner, _)) if owner.family.name.is_empty() => {}
             Ok((owner, last_row)) => {
                 let info = FileInfo { last_row: last_row.to_vec(), ..probe.info.clone() };
                 let families = found.entry(owner.table.clone()).or_default();

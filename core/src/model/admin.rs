@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    BackupSource, Call, Error, ErrorKind, Namespace, RegionInfo, Result, SchemaChange,
+    BackupSource, Call, Error, ErrorKind, Namespace, Progress, RegionInfo, Result, SchemaChange,
     SnapshotInfo, Store, StoreStats, TableInfo, TableName, TableSchema,
 };
 
@@ -20,6 +20,7 @@ pub enum AdminReply {
     Snapshots(Vec<SnapshotInfo>),
     Stats(StoreStats),
     Backup(BackupSource),
+    Progress(Progress),
     Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
@@ -93,6 +94,9 @@ requests! {
     /// Merges store files. A major compaction flushes first, and leaves each family of each region
     /// one file with no dead cell.
     Compact = compact(table: TableName, major: bool) -> Done(());
+    /// Does one step of building the table's new indexes, which the store otherwise does in the
+    /// background. Lookups are right meanwhile, but slow.
+    BuildIndexes = build_indexes(table: TableName) -> Progress(Progress);
     /// Starts a new region at `key`, or with none splits each region at its middle.
     Split = split(table: TableName, key: Option<Vec<u8>>) -> Done(());
     /// Joins the region that starts at `key` to the one before it.

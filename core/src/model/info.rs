@@ -127,3 +127,12 @@ pub struct BackupSource {
     #[serde(with = "serde_bytes")]
     pub manifest: Vec<u8>,
 }
+
+/// How far a long task has got, in bytes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// The work done.
+    pub done: u64,
+    /// All the work.
+    pub total: u64,
+}

@@ -98,6 +98,15 @@ impl RowRange {
     }
 }
 
+/// Selects the rows whose newest value in an indexed column lies in a range.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IndexLookup {
+    /// The index's name.
+    pub index: String,
+    /// The values looked for, compared as unsigned bytes.
+    pub values: RowRange,
+}
+
 /// A request for rows in key order. The default is the whole table.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Scan {
@@ -109,6 +118,8 @@ pub struct Scan {
     pub after: Option<Vec<u8>>,
     /// The most rows to return.
     pub limit: Option<u64>,
+    /// Only the rows that an index finds. They still come in key order.
+    pub lookup: Option<IndexLookup>,
     /// The cells to return from each row. Rows with none are left out.
     pub query: Query,
 }
@@ -121,6 +132,7 @@ impl Scan {
             reverse: false,
             after: None,
             limit: None,
+            lookup: None,
             query: Query::default(),
         }
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::name::check_family;
+use super::name::{check_family, check_name};
 use super::text::quoted;
-use crate::{Error, ErrorKind, Result, TableName};
+use crate::{Column, Error, ErrorKind, Result, TableName, limits};
 
 /// How a family's blocks are compressed. Codecs that widerow lacks are reported back as they were
 /// set, and stored with the nearest one it has.
@@ -117,6 +117,8 @@ pub struct TableSchema {
     pub max_file_size: Option<u64>,
     /// Whether writes are refused.
     pub read_only: bool,
+    /// Its secondary indexes: the column that each name stands for.
+    pub indexes: BTreeMap<String, Column>,
     /// Settings that cannot change an answer, kept only to be reported back.
     pub attributes: BTreeMap<String, String>,
 }
@@ -130,19 +132,25 @@ pub enum SchemaChange {
     ReplaceFamily(FamilySchema),
     /// Changes the named settings (see [`FamilySchema::set`]), adding the family if it is new.
     SetFamily(Vec<u8>, Vec<(String, String)>),
-    /// Removes a family and its data.
+    /// Removes a family, its data and its indexes.
     DropFamily(Vec<u8>),
     /// Changes one table setting; see [`TableSchema::set`].
     SetTable(String, String),
-    /// Replaces everything but the name. Families left out are removed with their data.
+    /// Stores a piece of the user's own metadata, or with `None` removes it.
+    SetAttribute(String, Option<String>),
+    /// Adds an index of a column, under a new name.
+    AddIndex(String, Column),
+    /// Removes an index.
+    DropIndex(String),
+    /// Replaces everything but the name and the indexes. Families left out are removed with their data.
     ReplaceTable(TableSchema),
 }
 
 impl TableSchema {
     /// A table with the default settings.
     pub fn new(name: TableName, families: Vec<FamilySchema>) -> Self {
-        let attributes = BTreeMap::new();
-        TableSchema { name, families, max_file_size: None, read_only: false, attributes }
+        let (indexes, attributes) = Default::default();
+        TableSchema { name, families, max_file_size: None, read_only: false, indexes, attributes }
     }
 
     /// The position of the family `name`, or an error that lists those there are.
@@ -164,12 +172,31 @@ impl TableSchema {
         Error::new(ErrorKind::FamilyNotFound, message)
     }
 
+    /// The column that the index `name` is of.
+    pub fn index(&self, name: &str) -> Result<&Column> {
+        self.indexes.get(name).ok_or_else(|| {
+            let (table, known) = (&self.name, Vec::from_iter(self.indexes.keys()));
+            let message = format!("table \"{table}\" has no index {name:?} (it has {known:?}); fix the name or create it");
+            Error::new(ErrorKind::NotFound, message)
+        })
+    }
+
     /// Sorts the families, and fails if any part of the schema is illegal.
     pub fn normalize(&mut self) -> Result<()> {
         self.families.sort_by(|a, b| a.name.cmp(&b.name));
         for family in &mut self.families {
             family.validate()?;
             family.time_to_live.take_if(|seconds| *seconds == i32::MAX as u32);
+        }
+        for (name, column) in &self.indexes {
+            check_name("index", name)?;
+            self.family_index(column.family())?;
+            let qualifier = column.qualifier().ok_or_else(|| {
+                Error::invalid(format!(
+                    "index {name:?} needs one column; write it as family:qualifier"
+                ))
+            })?;
+            limits::check_size("the qualifier", qualifier.len(), limits::MAX_QUALIFIER)?;
         }
         let repeated = self.families.windows(2).find(|pair| pair[0].name == pair[1].name);
         let problem = if let Some(pair) = repeated {
@@ -219,9 +246,26 @@ impl TableSchema {
             }
             SchemaChange::SetTable(setting, value) => self.set(setting, value)?,
             SchemaChange::ReplaceTable(schema) => {
-                *self = TableSchema { name: self.name.clone(), ..schema.clone() };
+                let (name, indexes) = (self.name.clone(), std::mem::take(&mut self.indexes));
+                *self = TableSchema { name, indexes, ..schema.clone() };
+            }
+            SchemaChange::SetAttribute(name, Some(value)) => self.set_attribute(name, value)?,
+            SchemaChange::SetAttribute(name, None) => drop(self.attributes.remove(name)),
+            SchemaChange::AddIndex(name, column) => {
+                if self.indexes.insert(name.clone(), column.clone()).is_some() {
+                    let message = format!("table \"{}\" already has an index {name:?}", self.name);
+                    return Err(Error::new(ErrorKind::AlreadyExists, message));
+                }
+                self.family_index(column.family())?;
+            }
+            SchemaChange::DropIndex(name) => {
+                self.index(name)?;
+                self.indexes.remove(name);
             }
         }
+        let families = &self.families;
+        self.indexes
+            .retain(|_, column| families.iter().any(|family| family.name == column.family()));
         Ok(())
     }
 }

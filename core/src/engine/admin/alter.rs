@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::engine::catalog::{FamilyStore, FileRef, Table};
 use crate::engine::state::State;
 use crate::model::text::quoted;
-use crate::{Call, Error, FamilySchema, Result, SchemaChange, TableName, TableSchema};
+use crate::{Call, Column, Error, FamilySchema, Result, SchemaChange, TableName, TableSchema};
 
 /// The new file of each rewritten `(region, family)`.
 type Rewritten = HashMap<(usize, usize), Option<FileRef>>;
@@ -105,6 +105,17 @@ impl State {
                     }
                 });
                 region.stores = stores.collect();
+                for (store, family) in region.stores.iter_mut().zip(&schema.families) {
+                    let wanted = |qualifier: &[u8]| {
+                        schema
+                            .indexes
+                            .values()
+                            .any(|column| *column == Column::new(&family.name, Some(qualifier)))
+                    };
+                    store.files.iter_mut().for_each(|file| {
+                        file.sidecars.retain(|sidecar| wanted(&sidecar.qualifier))
+                    });
+                }
             }
             table.schema = Arc::new(schema.clone());
             Ok(())

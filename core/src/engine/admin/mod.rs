@@ -30,6 +30,12 @@ impl State {
             }
             Request::ListSnapshots {} => Reply::Snapshots(catalog()?.snapshot_infos()),
             Request::Stats {} => Reply::Stats(self.check_open().map(|()| self.stats())?),
+            Request::BuildIndexes { table } => {
+                self.check_writable()?;
+                self.finish_recovery(call)?;
+                let _compacting = self.wait_for(&self.compacting, call)?;
+                Reply::Progress(self.index_next_file(&table, &|| self.check_wanted(call))?)
+            }
             Request::OpenBackup {} => Reply::Backup(self.open_backup(call)?),
             Request::ReadBackup { backup, file, offset } => {
                 Reply::Bytes(self.read_backup(backup, file, offset)?)

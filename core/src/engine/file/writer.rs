@@ -8,7 +8,7 @@ use super::reader::block_seed;
 use super::{FileInfo, Files, MAGIC, Owner, RowHash, StoreFile, bloom};
 use crate::engine::encoding::to_message_pack;
 use crate::engine::folder::{seal, store_file_name};
-use crate::engine::fragment::{Fragment, expiry};
+use crate::engine::fragment::{Fragment, FragmentBuilder, Layout, expiry};
 use crate::engine::fs::File;
 use crate::{Bloom, Result};
 
@@ -58,6 +58,7 @@ pub(crate) struct FileWriter<'a> {
     block: BlockBuilder,
     index: IndexBuilder,
     hashes: Vec<u64>,
+    encoded: Vec<u8>,
     unwritten: Vec<u8>,
 }
 
@@ -72,6 +73,7 @@ impl<'a> FileWriter<'a> {
             owner,
             index: IndexBuilder::default(),
             hashes: Vec::new(),
+            encoded: Vec::new(),
             unwritten: Vec::new(),
         }
     }
@@ -92,6 +94,32 @@ impl<'a> FileWriter<'a> {
         if fragment.layout.continues() {
             self.finish_block(Some(fragment.qualifier(fragment.layout.count().saturating_sub(1))))?;
         }
+        Ok(())
+    }
+
+    /// Call before adding each entry of a row to `builder`: it cuts a wide row at the block size.
+    #[inline]
+    pub fn make_room(&mut self, key: &[u8], builder: &mut FragmentBuilder) -> Result<()> {
+        let full = builder.size() >= self.owner.family.block_size as usize;
+        if full { self.push_built(key, builder, true) } else { Ok(()) }
+    }
+
+    /// Adds what is left in `builder` of a row.
+    pub fn end_row(&mut self, key: &[u8], builder: &mut FragmentBuilder) -> Result<()> {
+        if builder.is_empty() { Ok(()) } else { self.push_built(key, builder, false) }
+    }
+
+    fn push_built(
+        &mut self,
+        key: &[u8],
+        builder: &mut FragmentBuilder,
+        continues: bool,
+    ) -> Result<()> {
+        let mut encoded = std::mem::take(&mut self.encoded);
+        encoded.clear();
+        builder.finish(key, continues, &mut encoded);
+        self.push(Layout::parse(&encoded, 0).unwrap_or_default().view(&encoded))?;
+        self.encoded = encoded;
         Ok(())
     }
 

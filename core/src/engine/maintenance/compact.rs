@@ -10,7 +10,7 @@ use super::rewrite::Rewrite;
 use crate::engine::catalog::{FileRef, Region, Table};
 use crate::engine::retention::Retention;
 use crate::engine::state::State;
-use crate::{Call, Result, TableName};
+use crate::{Call, Progress, Result, TableName};
 
 /// Reads must have passed over this many dead rows or cells before a purge is considered.
 const LEAST_WASTE: u64 = 10_000;
@@ -22,6 +22,7 @@ enum Task {
     /// Flush and rewrite a region whose reads keep passing over dead rows.
     Purge(RegionAt),
     Compact(RegionAt, usize, Work),
+    Index(TableName),
 }
 
 /// A purge pays once reads have wasted about as much as it will cost.
@@ -83,7 +84,29 @@ impl State {
                 }
             }
         }
+        let tables = catalog
+            .tables
+            .values()
+            .filter(|table| only.is_none_or(|name| *name == table.schema.name));
+        let mut unindexed = tables.filter(|table| table.unindexed_files().next().is_some());
         best.map(|(_, task)| task)
+            .or_else(|| Some(Task::Index(unindexed.next()?.schema.name.clone())))
+    }
+
+    /// Builds the missing indexes of one of the table's files, and says how far that leaves it.
+    pub fn index_next_file(&self, name: &TableName, wanted: Wanted<'_>) -> Result<Progress> {
+        let table = self
+            .catalog
+            .load()
+            .table(name)
+            .map(|table| table.files_only(0..table.regions.len()))?;
+        let mut unindexed = table.unindexed_files();
+        if let Some(((region, family, at), file)) = unindexed.next() {
+            let file = self.index_file(&table, family, file.clone(), wanted)?;
+            self.replace_files(&(name.clone(), region), family, at..at + 1, Some(file))?;
+        }
+        let total = table.regions.iter().map(|region| region.file_size()).sum();
+        Ok(Progress { done: total - unindexed.map(|(_, file)| file.size).sum::<u64>(), total })
     }
 
     /// Does the most pressing task, if there is one, and returns whether there was.
@@ -95,6 +118,7 @@ impl State {
     ) -> Result<bool> {
         match self.next_task(only) {
             None => return Ok(false),
+            Some(Task::Index(table)) => drop(self.index_next_file(&table, wanted)?),
             Some(Task::Split((table, at))) => {
                 let _flushing = self.wait_for(&self.flushing, call)?;
                 self.split_in_middle(&table, at)?;
@@ -141,7 +165,8 @@ impl State {
         let region = &table.regions[region];
         let (range, files) = (&region.range, &region.stores[family].files[run.clone()]);
         let rewrite = Rewrite {
-            owner: table.owner(family),
+            table,
+            family,
             range,
             files,
             memstores: &[],

@@ -105,7 +105,8 @@ impl State {
                 region.stores.iter().enumerate().filter(|(_, s)| !s.frozen.is_empty())
             {
                 let rewrite = Rewrite {
-                    owner: table.owner(family),
+                    table,
+                    family,
                     range: &region.range,
                     files: &[],
                     memstores: &store.frozen,

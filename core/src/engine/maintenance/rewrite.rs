@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::engine::catalog::FileRef;
+use crate::engine::catalog::{FileRef, Table};
 use crate::engine::cursor::RowCursor;
-use crate::engine::file::{Caching, FileWriter, Owner};
-use crate::engine::fragment::{FragmentBuilder, Layout};
+use crate::engine::file::{Caching, FileWriter};
+use crate::engine::fragment::FragmentBuilder;
 use crate::engine::memstore::Memstore;
 use crate::engine::merge::Merger;
 use crate::engine::retention::Retention;
@@ -18,7 +18,8 @@ const POLL_BYTES: usize = 256 << 10;
 
 /// Sources that are neighbours in age, each list oldest first.
 pub(crate) struct Rewrite<'a> {
-    pub owner: Owner,
+    pub table: &'a Table,
+    pub family: usize,
     pub range: &'a RowRange,
     pub files: &'a [FileRef],
     pub memstores: &'a [Arc<Memstore>],
@@ -35,15 +36,10 @@ impl Rewrite<'_> {
         self.files.iter().rev().for_each(|file| cursor.add_file(0, file, Caching::Unseen));
         cursor.seek(self.range)?;
 
-        let block_size = self.owner.family.block_size as usize;
-        let mut writer = FileWriter::new(&state.files, state.new_id(), self.owner.clone());
-        let (mut builder, mut encoded) = (FragmentBuilder::default(), Vec::new());
-        let mut write =
-            |writer: &mut FileWriter<'_>, builder: &mut FragmentBuilder, key: &[u8], more| {
-                encoded.clear();
-                builder.finish(key, more, &mut encoded);
-                writer.push(Layout::parse(&encoded, 0).unwrap_or_default().view(&encoded))
-            };
+        let block_size = self.table.schema.families[self.family].block_size as usize;
+        let mut writer =
+            FileWriter::new(&state.files, state.new_id(), self.table.owner(self.family));
+        let mut builder = FragmentBuilder::default();
         let mut unpolled = 0;
         let mut poll = |bytes: usize| {
             unpolled += bytes;
@@ -65,25 +61,18 @@ impl Rewrite<'_> {
                     writer.push(fragment)?;
                 }
                 _ => {
-                    Merger::new(&mut runs, self.retention).rewrite(
-                        self.keep_markers,
-                        &mut builder,
-                        |builder| {
-                            if builder.size() >= block_size {
-                                poll(builder.size())?;
-                                write(&mut writer, builder, key, true)?;
-                            }
-                            Ok(())
-                        },
-                    )?;
-                    if !builder.is_empty() {
-                        write(&mut writer, &mut builder, key, false)?;
-                    }
+                    let row = Merger::new(&mut runs, self.retention);
+                    row.rewrite(self.keep_markers, &mut builder, |builder| {
+                        poll(if builder.size() >= block_size { builder.size() } else { 0 })?;
+                        writer.make_room(key, builder)
+                    })?;
+                    writer.end_row(key, &mut builder)?;
                 }
             }
             drop(runs);
             cursor.advance()?;
         }
-        Ok(writer.finish()?.map(FileRef::whole))
+        let file = writer.finish()?.map(FileRef::whole);
+        file.map(|file| state.index_file(self.table, self.family, file, wanted)).transpose()
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::row::RowSource;
 use super::selection::FamilySelection;
-use super::{Pace, RowReader};
-use crate::engine::catalog::Table;
+use super::{Pace, RegionView, RowReader};
+use crate::engine::catalog::{Region, Table};
 use crate::engine::cursor::RowCursor;
+use crate::engine::index::Lookup;
 use crate::engine::run::Runs;
 use crate::engine::state::State;
 use crate::filter::RowVerdict;
@@ -39,6 +40,8 @@ pub(crate) struct Scanner {
     /// The region that `cursor` reads.
     region: Option<usize>,
     cursor: RowCursor,
+    /// In an index lookup, this takes the place of `cursor`.
+    lookup: Option<Box<Lookup>>,
     /// The part of the next range that lies in that region, once the cursor has sought it.
     segment: Option<RowRange>,
     /// Whether the cursor is still on the row `after`.
@@ -51,7 +54,9 @@ impl Scanner {
         let (catalog, position) = state.view()?;
         let table = catalog.enabled_table(name)?.clone();
         let now = state.read_time(&table)?;
-        let Scan { ranges, reverse, after, limit, query } = scan;
+        let Scan { ranges, reverse, after, limit, lookup, query } = scan;
+        let lookup =
+            lookup.map(|it| Lookup::new(&table, it, reverse, now).map(Box::new)).transpose()?;
         let reader = RowReader::new(&table, &query, reverse, now)?;
         let mut ranges = Scan::selected_ranges(ranges, after.as_deref(), reverse);
         if let Some(possible) = reader.filter.as_ref().and_then(|filter| filter.row_ranges()) {
@@ -73,6 +78,7 @@ impl Scanner {
             reader,
             region: None,
             cursor: RowCursor::new(reverse),
+            lookup,
             segment: None,
             must_advance: false,
             unreported_rows: 0,
@@ -111,7 +117,7 @@ impl Scanner {
         }
     }
 
-    fn enter_segment(&mut self) -> Result<()> {
+    fn enter_segment(&mut self, pace: &mut Pace<'_>) -> Result<()> {
         let Some(range) = self.ranges.last() else { return Ok(()) };
         let regions = &self.table.regions;
         let at = match self.reverse {
@@ -121,26 +127,37 @@ impl Scanner {
         let segment = range.intersect(&regions[at].range);
         if self.region != Some(at) {
             self.report();
-            self.region = Some(at);
-            self.cursor = RowCursor::new(self.reverse);
-            for selected in &self.reader.selection {
-                let (family, store) =
-                    (selected.family, &self.table.regions[at].stores[selected.family]);
-                store
-                    .memstores()
-                    .for_each(|memstore| self.cursor.add_memstore(family, memstore, self.position));
-                // Cells that are all too old cannot hide or outrank one in the time range.
-                let relevant = store.files.iter().rev().filter(|used| {
-                    used.file.info.max_timestamp >= selected.time_range.min
-                        || used.file.info.has_markers()
-                });
-                relevant.for_each(|used| self.cursor.add_file(family, used, selected.caching));
+            self.region = None;
+            match &mut self.lookup {
+                Some(lookup) => lookup.enter(&self.table.regions[at], pace)?,
+                None => self.cursor = self.cursor_over(&self.table.regions[at]),
             }
+            self.region = Some(at);
         }
         self.must_advance = false;
-        self.cursor.seek(&segment)?;
+        match &mut self.lookup {
+            Some(lookup) => lookup.seek(&segment),
+            None => self.cursor.seek(&segment)?,
+        }
         self.segment = Some(segment);
         Ok(())
+    }
+
+    fn cursor_over(&self, region: &Region) -> RowCursor {
+        let mut cursor = RowCursor::new(self.reverse);
+        for selected in &self.reader.selection {
+            let (family, store) = (selected.family, &region.stores[selected.family]);
+            store
+                .memstores()
+                .for_each(|memstore| cursor.add_memstore(family, memstore, self.position));
+            // Cells that are all too old cannot hide or outrank one in the time range.
+            let relevant = store.files.iter().rev().filter(|used| {
+                used.file.info.max_timestamp >= selected.time_range.min
+                    || used.file.info.has_markers()
+            });
+            relevant.for_each(|used| cursor.add_file(family, used, selected.caching));
+        }
+        cursor
     }
 
     fn leave_segment(&mut self) {
@@ -164,24 +181,49 @@ impl Scanner {
     /// Deals with one row, or moves to the next segment.
     #[inline]
     fn step(&mut self, pace: &mut Pace<'_>, out: &mut RowBatch) -> Result<()> {
-        let Some(segment) = &self.segment else { return self.enter_segment() };
+        let Some(segment) = &self.segment else { return self.enter_segment(pace) };
         if std::mem::take(&mut self.must_advance) {
-            self.cursor.advance()?;
+            match &mut self.lookup {
+                Some(lookup) => lookup.advance(),
+                None => self.cursor.advance()?,
+            }
         }
         let within = |key: &&[u8]| {
             if self.reverse { segment.contains(key) } else { segment.ends_after(key) }
         };
-        let Some(key) = self.cursor.key().filter(within) else {
+        let key = self.lookup.as_ref().map_or_else(|| self.cursor.key(), |lookup| lookup.key());
+        let Some(key) = key.filter(within) else {
             self.leave_segment();
             return Ok(());
         };
         pace.add(1 + key.len() / 64)?;
         let mut seek = None;
-        match self.reader.filter.as_mut().map_or(RowVerdict::Read, |filter| filter.start_row(key)) {
+        let suggested = self.lookup.as_ref().zip(self.region).map(|(lookup, region)| {
+            (
+                lookup,
+                RegionView {
+                    region: &self.table.regions[region],
+                    key,
+                    position: self.position,
+                    pending: &[],
+                },
+            )
+        });
+        let verdict = match &suggested {
+            Some((lookup, row)) if !lookup.matches(row)? => RowVerdict::Skip,
+            _ => {
+                self.reader.filter.as_mut().map_or(RowVerdict::Read, |filter| filter.start_row(key))
+            }
+        };
+        match verdict {
             RowVerdict::Read => {
                 let rows = out.len();
                 out.push_row(key);
-                match self.reader.read(&self.table, &self.query, &&self.cursor, pace, out) {
+                let read = match &suggested {
+                    Some((_, row)) => self.reader.read(&self.table, &self.query, row, pace, out),
+                    None => self.reader.read(&self.table, &self.query, &&self.cursor, pace, out),
+                };
+                match read {
                     Ok(true) => self.rows_left = self.rows_left.map(|left| left - 1),
                     empty_or_failed => {
                         out.truncate(rows);
@@ -243,6 +285,7 @@ impl RowStream for Scanner {
             reverse: self.reverse,
             after: Some(self.after.clone()).filter(|after| !after.is_empty()),
             limit: self.rows_left,
+            lookup: self.lookup.as_ref().map(|lookup| lookup.request.clone()),
             query: Query { filter, ..self.query.clone() },
         })
     }

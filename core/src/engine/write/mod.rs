@@ -138,7 +138,12 @@ impl State {
             let (region, family) = (&table.regions[group[0].region], group[0].family);
             let fragments = group.iter().map(|planned| &plan.record.bytes()[planned.bytes.clone()]);
             stamp.retention = table.retention(family, now);
-            grown += region.stores[family].active.insert(fragments, &stamp, space);
+            let memstore = &region.stores[family].active;
+            grown += memstore.insert(fragments, &stamp, space);
+            grown += table
+                .indexed_qualifiers(family)
+                .map(|column| memstore.update_index(column))
+                .sum::<usize>();
             let rows = group.iter().filter(|planned| planned.starts_row).count();
             region.activity.writes.fetch_add(rows as u64, Ordering::Relaxed);
         }

@@ -114,6 +114,7 @@ pub fn random_query(rng: &mut Rng, now: i64) -> Query {
 
 pub fn random_scan(rng: &mut Rng, now: i64) -> Scan {
     Scan {
+        lookup: None,
         ranges: if one_in(rng, 3) {
             vec![RowRange::default()]
         } else {

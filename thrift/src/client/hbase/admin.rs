@@ -58,6 +58,7 @@ impl Administration<'_> {
             OpenBackup {} | ReadBackup { .. } | CloseBackup { .. } => {
                 Err(refused("backup", "use `widerow copy`"))
             }
+            BuildIndexes { .. } => Err(refused("secondary indexes", "use a filter")),
             Stats {} => Err(refused("stats", "use HBase's status page")),
             ResetClock {} => Err(refused("reset_clock", "HBase follows its servers' clocks")),
         };
@@ -167,6 +168,9 @@ impl Administration<'_> {
         mut schema: TableSchema,
         splits: Option<Vec<&[u8]>>,
     ) -> Result<()> {
+        if !schema.indexes.is_empty() {
+            return Err(refused("secondary indexes", "use a filter"));
+        }
         let send = |schema: &TableSchema| {
             let sent = self.hbase.gateway.tell(
                 self.call,

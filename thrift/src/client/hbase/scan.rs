@@ -25,6 +25,9 @@ pub(super) struct HBaseScan {
 
 impl HBaseScan {
     pub fn new(gateway: Gateway, table: &TableName, mut scan: Scan) -> Result<Self> {
+        if scan.lookup.is_some() {
+            return Err(refused("secondary indexes", "use a filter"));
+        }
         scan.query.validate()?;
         let after = scan.after.take();
         let mut ranges =
