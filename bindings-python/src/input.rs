@@ -16,6 +16,13 @@ use crate::error::{Result, wrong_type};
 
 /// Any Python object, as an argument.
 pub type Object<'a, 'py> = &'a Bound<'py, PyAny>;
+/// An argument that may be None.
+pub type Optional<'a, 'py> = Option<Object<'a, 'py>>;
+
+/// happybase takes any object as a flag, where pyo3 would insist on a `bool`.
+pub fn truthy(flag: Object<'_, '_>) -> PyResult<bool> {
+    flag.is_truthy()
+}
 
 /// The contents of `bytes`, of `str` as UTF-8, or a copy of a `bytearray` or `memoryview`.
 #[inline]

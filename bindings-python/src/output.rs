@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::names::Names;
 
 /// A batch that grew past this is freed, not kept for the thread's next read.
-const MAX_SPARE_BYTES: usize = 1 << 20;
+pub const MAX_SPARE_BYTES: usize = 4 << 20;
 
 thread_local! {
     static SPARE: std::cell::Cell<Option<Box<Scratch>>> = const { std::cell::Cell::new(None) };

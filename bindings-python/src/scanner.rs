@@ -8,7 +8,7 @@ use widerow::RowBatch;
 
 use crate::error::Result;
 use crate::gil;
-use crate::output::{Layout, with_scratch};
+use crate::output::{Layout, MAX_SPARE_BYTES, with_scratch};
 use crate::table::Table;
 
 /// An iterator over (key, {column: value}), for one thread at a time.
@@ -59,6 +59,8 @@ impl Scanner {
         py.check_signals()?;
         if self.page.is_empty() {
             self.trade_page();
+        } else if self.page.size() > MAX_SPARE_BYTES {
+            self.page = RowBatch::new();
         }
         self.position = 0;
         let scanner = self.scanner.get_mut().unwrap_or_else(PoisonError::into_inner);

@@ -12,7 +12,7 @@ READS = [
     lambda t: t.row(b"a"),
     lambda t: t.row(b"absent"),
     lambda t: t.row(b"a", [b"f:y", b"g"], 20, True),
-    lambda t: t.row(b"a", []),
+    lambda t: t.row(b"a", [], include_timestamp=1),
     lambda t: t.rows([b"c", b"absent", b"a", b"c"], (b"f",), 11, True),
     lambda t: t.cells(b"a", b"f:x"),
     lambda t: t.cells(b"a", b"f:x", 1, 30, True),
