@@ -4,6 +4,8 @@ import contextlib
 import os
 import shutil
 import subprocess
+import sys
+import tarfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -75,3 +77,19 @@ def served(serve, tmp_path):
     """`widerow serve` on an empty folder; see `serve`."""
     with serve(tmp_path / "served") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def happybase_source(tmp_path_factory):
+    """happybase's source package, which holds its own test suite."""
+    release = "happybase-1.3.0"
+    archive = ROOT / ".cache" / f"{release}.tar.gz"
+    if not archive.exists():
+        download = ["download", "--quiet", "--no-deps", "--no-binary", "happybase"]
+        requirement = release.replace("-", "==")
+        command = [sys.executable, "-m", "pip", *download, "--dest", archive.parent, requirement]
+        subprocess.run(command, check=True)
+    folder = tmp_path_factory.mktemp("happybase")
+    with tarfile.open(archive) as source:
+        source.extractall(folder, filter="data")
+    return folder / release

@@ -1,7 +1,6 @@
 import contextlib
 
 import pytest
-
 from oracle import apache_hbase, calls
 
 

@@ -1,5 +1,8 @@
 """The same calls on widerow's own Table and on happybase's over Thrift give the same results."""
 
+import os
+import subprocess
+import sys
 import threading
 
 import happybase
@@ -14,6 +17,7 @@ READS = [
     lambda t: t.row(b"a", [b"f:y", b"g"], 20, True),
     lambda t: t.row(b"a", [], include_timestamp=1),
     lambda t: t.rows([b"c", b"absent", b"a", b"c"], (b"f",), 11, True),
+    lambda t: t.rows([]),
     lambda t: t.cells(b"a", b"f:x"),
     lambda t: t.cells(b"a", b"f:x", 1, 30, True),
     lambda t: t.cells(b"a", b"f"),
@@ -118,6 +122,24 @@ def test_a_program_runs_embedded_with_one_import_changed(tmp_path):
     connection.delete_table("users", disable=True)
     assert connection.tables() == []
     connection.close()
+
+
+def test_happybases_own_suite_passes_embedded(happybase_source, tmp_path):
+    # The pool's test is left out: it reaches into the Thrift transport to break it.
+    program = """if True:
+        import builtins, sys, pytest, widerow.happybase
+        sys.modules["happybase"], builtins.assert_raises = widerow.happybase, pytest.raises
+        sys.exit(pytest.main(["tests/test_api.py", "-k", "not pool or construct or exhaust"]))
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=happybase_source,
+        env=os.environ | {"HAPPYBASE_HOST": str(tmp_path)},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
+    assert "24 passed" in done.stdout
 
 
 def test_without_a_target_it_reaches_host_and_port(table, widerow_server):

@@ -3,28 +3,10 @@
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import happybase
 import pytest
-from thrift_clients import ROOT
-
-RELEASE = "happybase-1.3.0"
-
-
-@pytest.fixture(scope="module")
-def happybase_source(tmp_path_factory):
-    archive = ROOT / ".cache" / f"{RELEASE}.tar.gz"
-    if not archive.exists():
-        download = ["download", "--quiet", "--no-deps", "--no-binary", "happybase"]
-        requirement = RELEASE.replace("-", "==")
-        command = [sys.executable, "-m", "pip", *download, "--dest", archive.parent, requirement]
-        subprocess.run(command, check=True)
-    folder = tmp_path_factory.mktemp("happybase")
-    with tarfile.open(archive) as source:
-        source.extractall(folder, filter="data")
-    return folder / RELEASE
 
 
 @pytest.mark.parametrize("protocol", ["binary", "compact"])

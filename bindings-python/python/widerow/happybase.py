@@ -101,7 +101,7 @@ class Connection:
             self._db = self._db or _native.connect(self.target, **self._options)
             return self._db
 
-    def _full_name(self, name: _Text) -> bytes:
+    def _table_name(self, name: _Text) -> bytes:
         name = _bytes(name, "a table name")
         if self.table_prefix is None:
             return name
@@ -119,36 +119,36 @@ class Connection:
 
     def table(self, name: _Text, use_prefix: bool = True) -> Table:
         """A handle to a table."""
-        return Table(self._full_name(name) if use_prefix else name, self)
+        return Table(self._table_name(name) if use_prefix else name, self)
 
     def tables(self) -> list[bytes]:
         """The names of the tables that have this connection's prefix, without it."""
-        prefix = self._full_name(b"")
+        prefix = self._table_name(b"")
         return [name.removeprefix(prefix) for name in self.db.tables() if name.startswith(prefix)]
 
     def create_table(self, name: _Text, families: Mapping[Any, Mapping[str, Any] | None]) -> None:
         """Creates a table from {family: settings}."""
-        self.db.create_table(self._full_name(name), families)
+        self.db.create_table(self._table_name(name), families)
 
     def delete_table(self, name: _Text, disable: bool = False) -> None:
         """Removes a table, which must be disabled unless `disable` asks for that first."""
-        self.db.delete_table(self._full_name(name), disable)
+        self.db.delete_table(self._table_name(name), disable)
 
     def enable_table(self, name: _Text) -> None:
         """Lets a disabled table serve again."""
-        self.db.enable_table(self._full_name(name))
+        self.db.enable_table(self._table_name(name))
 
     def disable_table(self, name: _Text) -> None:
         """Makes a table refuse reads and writes."""
-        self.db.disable_table(self._full_name(name))
+        self.db.disable_table(self._table_name(name))
 
     def is_table_enabled(self, name: _Text) -> bool:
         """Whether a table serves reads and writes."""
-        return self.db.is_table_enabled(self._full_name(name))
+        return self.db.is_table_enabled(self._table_name(name))
 
     def compact_table(self, name: _Text, major: bool = False) -> None:
         """Merges a table's store files, and returns when that is done."""
-        self.db.compact_table(self._full_name(name), major)
+        self.db.compact_table(self._table_name(name), major)
 
 
 if TYPE_CHECKING:

@@ -62,6 +62,8 @@ impl Table {
     }
 
     /// Several rows as [(key, {column: value})], in the order asked. Absent rows are left out.
+    ///
+    /// As in happybase, asking for no rows gives an empty dict.
     #[pyo3(signature = (
         rows, columns=None, timestamp=None, include_timestamp=false, *,
         filter=None, versions=None, time_range=None, column_after=None, column_limit=None
@@ -77,13 +79,16 @@ impl Table {
         time_range: Optional<'_, 'py>,
         column_after: Optional<'_, 'py>,
         column_limit: Option<i64>,
-    ) -> Result<Bound<'py, PyList>> {
+    ) -> Result<Bound<'py, PyAny>> {
         #[rustfmt::skip]
         let cells = CellArguments { columns, timestamp, filter, versions, time_range, column_after, column_limit };
         let layout = Layout { timestamps: include_timestamp, versions: versions.is_some() };
         let py = rows.py();
         // Owned references, since another thread may change the list while the GIL is released.
         let objects = input::list(rows, "rows", Ok)?;
+        if objects.is_empty() {
+            return Ok(PyDict::new(py).into_any());
+        }
         let keys = objects.iter().map(|key| bytes(key, "a row key")).collect::<Result<Vec<_>>>()?;
         let keys: Vec<&[u8]> = keys.iter().map(AsRef::as_ref).collect();
         self.get(py, &keys, &cells.query()?, |Scratch { rows, names }| {
@@ -91,7 +96,7 @@ impl Table {
             for row in rows.iter().filter(|row| !row.is_empty()) {
                 found.append(layout.pair(py, names, row.key(), row.cells())?)?;
             }
-            Ok(found)
+            Ok(found.into_any())
         })
     }
 
