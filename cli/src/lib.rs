@@ -3,9 +3,13 @@
 mod backup;
 mod check;
 mod copy;
+mod interrupt;
 mod reset_clock;
 mod serve;
+mod shell;
 mod store_options;
+mod transfer;
+mod wording;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -24,6 +28,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Serve),
+    Shell(shell::Shell),
+    Import(transfer::Import),
+    Export(transfer::Export),
     Backup(backup::Backup),
     Check(check::Check),
     ResetClock(reset_clock::ResetClock),
@@ -42,6 +49,12 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> i32 {
     };
     let done = match arguments.command {
         Command::Serve(command) => command.run(),
+        Command::Shell(command) => match command.run() {
+            Ok(status) => return status,
+            Err(error) => Err(error),
+        },
+        Command::Import(command) => command.run(),
+        Command::Export(command) => command.run(),
         Command::Backup(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::ResetClock(command) => command.run(),

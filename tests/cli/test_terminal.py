@@ -1,0 +1,104 @@
+"""The shell and the progress bar on a pseudo-terminal."""
+
+import contextlib
+import fcntl
+import os
+import select
+import subprocess
+import termios
+
+import pytest
+
+CTRL_C, CTRL_D, UP = "\x03", "\x04", "\x1b[A"
+PATIENCE = 60
+
+
+class Terminal:
+    def __init__(self, side):
+        self.side = side
+        self.unread = b""
+
+    def type(self, keys):
+        os.write(self.side, keys.encode())
+
+    def read_until(self, text):
+        while text.encode() not in self.unread:
+            assert select.select([self.side], [], [], PATIENCE)[0], f"no {text} in {self.unread}"
+            self.unread += os.read(self.side, 1 << 16)
+        seen, _, self.unread = self.unread.partition(text.encode())
+        return seen.decode().replace("\r\n", "\n")
+
+    def enter(self, keys, prompt):
+        self.type(keys + "\r")
+        return self.read_until(f"widerow:{prompt} ")
+
+
+@pytest.fixture
+def terminal(widerow_binary, tmp_path):
+    @contextlib.contextmanager
+    def terminal(*arguments):
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(ours, (24, 60))
+        process = subprocess.Popen(
+            [widerow_binary, *arguments],
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            cwd=tmp_path,
+            env={"HOME": str(tmp_path), "TERM": "xterm", "TZ": "UTC"},
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        try:
+            yield Terminal(ours)
+            assert process.wait(PATIENCE) == 0
+        finally:
+            process.kill()
+            os.close(ours)
+            os.close(theirs)
+
+    return terminal
+
+
+def test_completion_layout_and_history(terminal):
+    with terminal("shell", "db") as shell:
+        shell.read_until("widerow:001:0> ")
+        shell.enter("create 'students', 'courses'", "002:0>")
+        shell.enter("for i in 1..1 do", "003:1*")
+        shell.enter("put 'st\t, 'a-rather-long-row-key', 'c\tart', 'A', i", "004:1*")
+        shell.enter("end", "005:0>")
+        table = (
+            "ROW              COLUMN+CELL\n"
+            " a-rather-long-r column=courses:art, timestamp=1970-01-01T00\n"
+            " ow-key          :00:00.001, value=A\n"
+            "1 row(s)\n"
+        )
+        assert table in shell.enter("sca\t 'st\t", "006:0>")
+        shell.type(CTRL_D)
+    with terminal("shell", "db") as shell:
+        shell.read_until("widerow:001:0> ")
+        assert table in shell.enter(UP, "002:0>")
+        shell.type("exit\r")
+
+
+def test_ctrl_c_stops_the_command_and_not_the_shell(terminal):
+    with terminal("shell", "memory:") as shell:
+        shell.read_until("widerow:001:0> ")
+        shell.enter("t = create 't', 'd'", "002:0>")
+        shell.type("for i in 1..1_000_000_000 do t.incr 'r', 'd:n' end\r")
+        shell.read_until("COUNTER VALUE = 3")
+        shell.type(CTRL_C)
+        assert "ERROR: interrupted" in shell.read_until("widerow:003:0> ")
+        shell.enter("scan 'never closed", "004:0*")
+        shell.type(CTRL_C)
+        shell.read_until("widerow:005:0> ")
+        shell.type("disable_all '.*'\r")
+        shell.read_until("(y/n)?")
+        assert "1 tables successfully disabled" in shell.enter("y", "006:0>")
+        shell.type(CTRL_D)
+
+
+def test_import_shows_its_progress(terminal, tmp_path):
+    (tmp_path / "a.csv").write_text("key,d:a\nr,1\n")
+    with terminal("import", "db", "t", "a.csv") as screen:
+        assert "100%" in screen.read_until("imported 1 row")
