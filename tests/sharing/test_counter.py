@@ -19,8 +19,12 @@ COUNTERS = Path(__file__).with_name("counters")
 
 
 @pytest.fixture(scope="module")
-def programs():
-    return [[sys.executable, COUNTERS / "counter.py"]]
+def programs(require, root, tmp_path_factory):
+    in_c = tmp_path_factory.mktemp("counter") / "counter"
+    library = [f"-I{root}/bindings-c/include", root / "target/debug/libwiderow_c.a"]
+    command = [require("cc"), COUNTERS / "counter.c", *library, "-lpthread", "-ldl", "-lm"]
+    subprocess.run([*command, "-o", in_c], check=True)
+    return [[sys.executable, COUNTERS / "counter.py"], [in_c]]
 
 
 @contextlib.contextmanager
