@@ -65,6 +65,7 @@ fn scan_options(
         page_size: Some(options.page_size).filter(|&rows| rows > 0),
         reverse: options.reverse,
         query: query_or_default(query),
+        ..ScanOptions::default()
     })
 }
 
