@@ -67,6 +67,13 @@ const TERMS: &[(&str, &str, Read)] = &[
     ("FilterAllFilter", "", |_| Ok(Filter::FilterAll)),
 ];
 
+impl Filter {
+    /// The name of each filter in the language, with its arguments as a manual shows them.
+    pub fn signatures() -> impl Iterator<Item = (&'static str, &'static str)> {
+        TERMS.iter().map(|&(name, arguments, _)| (name, arguments))
+    }
+}
+
 pub(super) fn build(name: &[u8], mut arguments: Arguments<'_>) -> Result<Filter> {
     let Some((name, usage, read)) = TERMS.iter().find(|term| term.0.as_bytes() == name) else {
         let hint = match TERMS.iter().find(|term| term.0.as_bytes().eq_ignore_ascii_case(name)) {
