@@ -92,9 +92,11 @@ def test_ctrl_c_stops_the_command_and_not_the_shell(terminal):
         shell.enter("scan 'never closed", "004:0*")
         shell.type(CTRL_C)
         shell.read_until("widerow:005:0> ")
-        shell.type("disable_all '.*'\r")
-        shell.read_until("(y/n)?")
-        assert "1 tables successfully disabled" in shell.enter("y", "006:0>")
+        for answer, prompt in [(CTRL_C, "006:0> "), ("y\r", "007:0> ")]:
+            shell.type("disable_all '.*'\r")
+            shell.read_until("? ")
+            shell.type(answer)
+            assert ("1 tables successfully" in shell.read_until(prompt)) == (answer != CTRL_C)
         shell.type(CTRL_D)
 
 

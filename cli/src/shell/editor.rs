@@ -1,5 +1,6 @@
 //! The prompt: line editing, history, and statements that span lines.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use rustyline::error::ReadlineError;
@@ -56,6 +57,18 @@ pub(super) fn run(session: &mut Session) -> Result<(), Stop> {
             }
         }
         session.interrupt.clear();
+    }
+}
+
+/// Reads the answer to a question. Anything but yes, and Ctrl-C too, is no.
+pub(super) fn ask() -> Result<bool, Error> {
+    if !io::stdin().is_terminal() {
+        return Err(Error::invalid("nobody is there to answer; put y on the script's next line"));
+    }
+    match Editor::<(), FileHistory>::new().and_then(|mut editor| editor.readline("? ")) {
+        Ok(line) => Ok(super::commands::yes_or_no(&line) == Some(true)),
+        Err(ReadlineError::Interrupted | ReadlineError::Eof) => Ok(false),
+        Err(error) => Err(terminal_error(error)),
     }
 }
 

@@ -1,11 +1,10 @@
 //! Listing tables, and changing their state.
 
-use std::io::{self, IsTerminal};
-
 use regex_automata::meta::Regex;
 use widerow::{Connection, Error, Result, TableName};
 
 use crate::shell::arguments::{Argument, Arguments};
+use crate::shell::editor;
 use crate::shell::session::Session;
 use crate::shell::value::Value;
 use crate::wording::quoted;
@@ -118,10 +117,9 @@ pub fn change_all(
     names.iter().try_for_each(|name| session.out.line(name))?;
     session.out.lines(&format!("\n{verb} the above {} {noun} (y/n)?", names.len()))?;
     session.out.flush()?;
-    if !answer.map_or_else(ask, Ok)? {
+    if !answer.map_or_else(editor::ask, Ok)? {
         return Ok(Value::Nil);
     }
-    session.interrupt.check()?;
     let failures = names.iter().filter_map(|name| change(&session.db, name).err());
     let failures = Vec::from_iter(failures);
     session
@@ -130,13 +128,4 @@ pub fn change_all(
     failures.first().map_or(Ok(Value::Nil), |first| {
         Err(Error::new(first.kind(), format!("{} {noun} not {past}: {first}", failures.len())))
     })
-}
-
-fn ask() -> Result<bool> {
-    if !io::stdin().is_terminal() {
-        return Err(Error::invalid("nobody is there to answer; put y on the script's next line"));
-    }
-    let mut line = String::new();
-    io::stdin().read_line(&mut line).map_err(|error| Error::io("read the answer", error))?;
-    Ok(super::yes_or_no(&line) == Some(true))
 }

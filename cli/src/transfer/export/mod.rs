@@ -6,7 +6,7 @@ mod json_lines;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use indicatif::ProgressBar;
@@ -95,6 +95,7 @@ impl Export {
             // As with `| head`: the reader has all that it wants.
             Err(_) if destination.reader_has_left() => {}
             Err(error) => {
+                let error = interrupt.check().err().unwrap_or(error);
                 return Err(Error::new(error.kind(), format!("{error}\n{}", destination.state())));
             }
         }
@@ -135,7 +136,9 @@ impl Export {
                 "--raw could garble the terminal; name a file or use a pipe",
             ));
         }
-        let progress = if on_terminal { ProgressBar::hidden() } else { progress_bar(None) };
+        // A bar would garble the rows, or the display of a pager or import that reads them.
+        let shares_screen = is_standard_stream(&self.file) && !Path::new("/dev/stdout").is_file();
+        let progress = if shares_screen { ProgressBar::hidden() } else { progress_bar(None) };
         let out = BufWriter::with_capacity(BUFFER, progress.wrap_write(destination));
         let mut scanner = table.scan(scan.clone())?;
         let mut sink: Box<dyn Sink> = match format {

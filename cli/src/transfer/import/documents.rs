@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
+use memchr::memchr;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -49,6 +50,7 @@ impl Fields {
     fn add(&mut self, json: &str) -> serde_json::Result<()> {
         let value = match json.as_bytes() {
             b"null" => return Ok(()),
+            [b'"', text @ .., b'"'] if memchr(b'\\', text).is_none() => json[1..=text.len()].into(),
             [b'"', ..] => serde_json::from_str::<Unescaped<'_>>(json)?.0,
             [b'{', inside @ ..] if inside.trim_ascii() != b"}" => {
                 if self.depth == MAX_DEPTH {

@@ -67,7 +67,7 @@ struct Reading {
     /// Columns to leave out, by name or position
     #[arg(long, value_delimiter = ',', value_name = "COLUMN,...", conflicts_with = "columns")]
     ignore: Vec<String>,
-    /// [default: by FILE's name, or else its first character]
+    /// The file's format [default: by FILE's name, or else its first character]
     #[arg(long)]
     format: Option<Format>,
     /// The character between fields [default: whichever of , ; | and tab fits]
