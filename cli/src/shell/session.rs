@@ -84,12 +84,15 @@ impl Session {
             }
         };
         for (line, statement) in &statements {
+            // Ctrl-C may also have cut short the pipe that the script came through.
+            self.exit_if_interrupted()?;
             self.run_reporting(statement, Some((name, *line)))?;
-            if self.interrupt.check().is_err() {
-                return self.exit(INTERRUPTED);
-            }
         }
-        Ok(())
+        self.exit_if_interrupted()
+    }
+
+    fn exit_if_interrupted(&mut self) -> Result<(), Stop> {
+        self.interrupt.check().or_else(|_| self.exit(INTERRUPTED))
     }
 
     /// Runs a statement and prints its result or error. Returns whether it succeeded, unless the

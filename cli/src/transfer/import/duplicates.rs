@@ -73,12 +73,8 @@ impl Duplicates {
             let earlier = if ascending { None } else { seen.insert(key, line) };
             let continues = key == last.0 && chunk.continued.binary_search(&at).is_ok();
             let duplicate = if continues { last.1 } else { stored || earlier.is_some() };
-            if duplicate && !continues {
-                if self.action == OnDuplicate::Error {
-                    return Err(at_line(line, taken(key, earlier)));
-                }
-                self.count += 1;
-                self.first.get_or_insert_with(|| (line, key.to_vec()));
+            if duplicate && self.action == OnDuplicate::Error {
+                return Err(at_line(line, taken(key, earlier)));
             }
             verdicts.push(Verdict { duplicate, continues });
             last = (key, duplicate);
@@ -105,6 +101,14 @@ impl Duplicates {
             resolved.row(row.key(), |writer| ops.try_for_each(|op| writer.op(op)))?;
         }
         Ok(Some(resolved))
+    }
+
+    /// Counts a row that has been dealt with.
+    pub fn record(&mut self, verdict: Verdict, line: u64, key: &[u8]) {
+        if verdict.duplicate && !verdict.continues {
+            self.count += 1;
+            self.first.get_or_insert_with(|| (line, key.to_vec()));
+        }
     }
 
     pub fn note(&self) -> Option<String> {

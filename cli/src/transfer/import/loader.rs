@@ -22,6 +22,8 @@ pub(super) struct Loader {
     rows: u64,
     cells: u64,
     expired: u64,
+    /// Versions lost because HBase holds only one for each timestamp.
+    ties: u64,
     bad_lines: u64,
     repeated_headers: u64,
     notes: Vec<String>,
@@ -42,6 +44,7 @@ impl Loader {
             rows: 0,
             cells: 0,
             expired: 0,
+            ties: 0,
             bad_lines: 0,
             repeated_headers: 0,
             notes: Vec::new(),
@@ -58,13 +61,18 @@ impl Loader {
         if !rows.is_empty() {
             self.table.mutate(rows)?;
         }
-        for (row, &verdict) in chunk.rows.iter().zip(&verdicts) {
+        for ((row, &verdict), &line) in chunk.rows.iter().zip(&verdicts).zip(&chunk.lines) {
+            self.duplicates.record(verdict, line, row.key());
             if !self.duplicates.skips(verdict) {
                 self.rows += u64::from(!verdict.continues);
                 self.cells += row.ops().len() as u64;
             }
         }
         self.expired += self.count_expired(rows);
+        if self.table.connection().is_hbase() {
+            let ops = rows.iter().flat_map(|row| row.ops());
+            self.ties += ops.filter(|op| matches!(op, Op::AddVersion { .. })).count() as u64;
+        }
         self.last_line = chunk.lines.last().copied().unwrap_or(self.last_line);
         self.notes.extend_from_slice(&chunk.notes);
         self.bad_lines += chunk.bad_lines;
@@ -140,6 +148,7 @@ impl Loader {
         let counts = [
             (self.bad_lines, "skipped", "bad line", ""),
             (self.repeated_headers, "left out", "line", " that repeated the header"),
+            (self.ties, "HBase cannot hold", "version", " with the timestamp of a later one"),
             (self.expired, "the table's TTL has already expired", "cell", ""),
         ];
         let counts = counts.into_iter().filter(|count| count.0 > 0);
