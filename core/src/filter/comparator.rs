@@ -83,7 +83,7 @@ pub enum Comparator {
     Substring(Substring),
     /// Equal if the lengths agree and the operation leaves some bit set.
     Bit(BitOp, Vec<u8>),
-    /// Equal if the stored bytes are empty.
+    /// Never equal, since no stored value is null. With it, a column test finds missing columns.
     Null,
     /// The order of signed eight-byte big-endian integers.
     Long(i64),
@@ -145,7 +145,7 @@ impl Comparator {
                 let same_length = stored.len() == operand.len();
                 equal_if(same_length && stored.iter().zip(operand).any(leaves_a_bit))
             }
-            Comparator::Null => equal_if(stored.is_empty()),
+            Comparator::Null => equal_if(false),
             Comparator::Long(operand) => i64::from_be_bytes(stored.try_into().ok()?).cmp(operand),
             Comparator::BigDecimal(operand) => operand.compare_stored(stored, scratch)?,
             Comparator::BinaryComponent { value, offset } => {

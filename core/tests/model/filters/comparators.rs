@@ -35,7 +35,7 @@ fn bits_and_null() {
     assert!(passes("!=", b"bitor:\x01", b"\x01\x01"));
     assert!(passes("=", b"bitor:\x00", b"\x01"));
     assert!(passes("!=", b"bitxor:\x05", b"\x05"));
-    assert!(passes("=", "null:", "") && passes("!=", "null:", "x"));
+    assert!(!passes("=", "null:", "") && passes("!=", "null:", "") && passes("!=", "null:", "x"));
 }
 
 #[test]
