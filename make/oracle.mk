@@ -21,6 +21,6 @@ $(ORACLE)/built: $(ORACLE)/classpath $(ORACLE_IDL) $(wildcard tests/oracle/hbase
 		-sourcepath $(ORACLE)/generated tests/oracle/hbase/*.java
 	touch $@
 
-# Compares widerow with HBase. RECORD=1 rewrites the answers in tests/oracle/recorded/.
+# Compares widerow with HBase. RECORD=1 rewrites tests/oracle/recorded.txt.gz.
 test-oracle: python $(ORACLE)/built
-	$(VENV)/bin/python -m pytest -o 'python_files=check_*.py' --timeout=3600 -rP tests/oracle $(PYTEST)
+	$(VENV)/bin/python -m pytest -o 'python_files=check_*.py' --timeout=3600 -s tests/oracle $(PYTEST)

@@ -68,7 +68,19 @@ def agree(ours, theirs):
     """Whether widerow's reply is HBase's. Bad input gets a declared error, not an internal one."""
     if theirs == INTERNAL_ERROR:
         return isinstance(ours, dict) and "error" in ours and ours != INTERNAL_ERROR
+    if isinstance(ours, list) and isinstance(theirs, list):
+        return _without_last_partial(ours) == _without_last_partial(theirs)
     return ours == theirs
+
+
+def _without_last_partial(results):
+    """HBase also marks a row's last piece `partial` if dead or unwanted cells are stored past it."""
+    return [
+        {**result, "partial": result["partial"] and result.get("row") == following.get("row")}
+        if isinstance(result, dict) and "partial" in result
+        else result
+        for result, following in zip(results, [*results[1:], {}], strict=False)
+    ]
 
 
 def _struct(cls, fields):
