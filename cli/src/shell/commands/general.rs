@@ -1,7 +1,7 @@
 //! Help, and facts about the shell and the store.
 
 use indicatif::HumanBytes;
-use widerow::{Error, ErrorKind, Result};
+use widerow::{Error, ErrorKind, Filter, Result};
 
 use super::{GROUPS, HELP, VERSION};
 use crate::shell::arguments::{Argument, Arguments};
@@ -101,6 +101,14 @@ pub fn whoami(session: &mut Session, arguments: &mut Arguments) -> Result<Value>
     let user = std::env::var("USER").or_else(|_| std::env::var("LOGNAME"));
     let user = user.as_deref().unwrap_or("unknown");
     session.out.line(format_args!("{user} (auth:SIMPLE)")).map(|()| Value::Nil)
+}
+
+pub fn show_filters(session: &mut Session, arguments: &mut Arguments) -> Result<Value> {
+    arguments.finish()?;
+    for (name, parameters) in Filter::signatures() {
+        session.out.line(format_args!("{name}({parameters})"))?;
+    }
+    Ok(Value::Nil)
 }
 
 pub fn reset_clock(session: &mut Session, arguments: &mut Arguments) -> Result<Value> {

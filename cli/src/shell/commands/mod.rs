@@ -61,6 +61,7 @@ const GENERAL: &[Command] = &[
     timed("status", Other, general::status),
     timed("version", Other, general::version),
     timed("whoami", Other, general::whoami),
+    timed("show_filters", Other, general::show_filters),
     plain("puts", Other, general::puts),
     plain("exit", Other, general::exit),
     plain("quit", Other, general::exit),
@@ -223,7 +224,7 @@ mod tests {
     }
 
     #[test]
-    fn every_example_in_the_help_parses_and_so_does_no_prefix_panic() {
+    fn every_example_in_the_help_parses_and_no_part_of_one_panics() {
         let examples: String = HELP.split_inclusive('\n').filter(|l| l.starts_with("  ")).collect();
         let parsed = syntax::parse(examples.as_bytes(), Default::default());
         assert_eq!(parsed.err().map(|mistake| mistake.excerpt), None);
