@@ -8,6 +8,7 @@ mod engine;
 mod error;
 pub mod filter;
 mod model;
+mod slices;
 mod store;
 pub mod sync;
 

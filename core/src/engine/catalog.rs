@@ -12,6 +12,7 @@ use super::file::{Owner, StoreFile};
 use super::index::Sidecar;
 use super::memstore::Memstore;
 use super::retention::Retention;
+use crate::slices::below;
 use crate::{
     Column, Error, ErrorKind, Namespace, RegionInfo, Result, RowRange, TableInfo, TableName,
     TableSchema,
@@ -178,7 +179,7 @@ impl Table {
     /// The position of the region that holds `key`.
     #[inline]
     pub fn region_of(&self, key: &[u8]) -> usize {
-        self.regions[1..].partition_point(|region| region.range.start.as_slice() <= key)
+        self.regions[1..].partition_point(|region| !below(key, &region.range.start))
     }
 
     #[inline]

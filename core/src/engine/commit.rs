@@ -68,7 +68,12 @@ impl State {
 
     /// Starts a new log file at the current position. The caller holds `writer`.
     pub fn start_log(&self) -> Result<LogFile> {
-        let log = LogFile::create(self.folder(), self.store_id, self.log.written())?;
+        let log = LogFile::create(
+            self.folder(),
+            self.store_id,
+            self.log.written(),
+            self.log_file_size(),
+        )?;
         self.commit_with_log(Some(log.start), |_| Ok(()))?;
         self.log.add_file(&log);
         Ok(log)

@@ -11,6 +11,7 @@ use super::file::{Block, Caching};
 use super::fragment::Layout;
 use super::memstore::Memstore;
 use super::run::{Buffer, Origin, Run, Runs};
+use crate::slices::{below, compare, same};
 use crate::{Result, RowRange};
 
 /// Rows fetched from a memstore per lock: few for a short scan, more as it goes on.
@@ -117,7 +118,10 @@ impl FileCursor {
         let range = clipped.as_ref().unwrap_or(range);
         let info = &self.file.file.info;
         self.layout = None;
-        if range.is_empty() || info.last_row < range.start || !range.ends_after(&info.first_row) {
+        if range.is_empty()
+            || below(&info.last_row, &range.start)
+            || !range.ends_after(&info.first_row)
+        {
             return Ok(());
         }
         if !reverse {
@@ -255,7 +259,7 @@ impl RowCursor {
     fn enqueue(&mut self, source: usize) {
         let Some(key) = self.key_of(source) else { return };
         let ahead = self.order.iter().rev().take_while(|&&other| {
-            let order = self.key_of(other).unwrap_or_default().cmp(key);
+            let order = compare(self.key_of(other).unwrap_or_default(), key);
             let order = if self.reverse { order.reverse() } else { order };
             order.then(other.cmp(&source)) == Ordering::Less
         });
@@ -266,7 +270,11 @@ impl RowCursor {
     #[inline]
     fn count_current(&mut self) {
         let others = self.order.iter().rev().skip(1);
-        let ties = others.take_while(|&&other| self.key_of(other) == self.key()).count();
+        let ties = others
+            .take_while(|&&other| {
+                self.key_of(other).zip(self.key()).is_some_and(|(a, b)| same(a, b))
+            })
+            .count();
         self.current = self.order.len().min(1 + ties);
     }
 

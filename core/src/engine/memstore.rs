@@ -19,6 +19,7 @@ use super::merge::Merger;
 use super::retention::Retention;
 use super::run::{Buffer, Run, Runs};
 use crate::RowRange;
+use crate::slices::compare;
 use crate::sync::{Mutex, RwLock};
 use bytes::{Bytes, BytesMut};
 
@@ -54,7 +55,7 @@ impl Ord for Key {
     #[inline(always)]
     fn cmp(&self, other: &Key) -> std::cmp::Ordering {
         let ([a, b, c], [x, y, z]) = (self.head, other.head);
-        (a, b, c).cmp(&(x, y, z)).then_with(|| self.tail.cmp(&other.tail))
+        (a, b, c).cmp(&(x, y, z)).then_with(|| compare(&self.tail, &other.tail))
     }
 }
 

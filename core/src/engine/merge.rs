@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::fragment::{Entry, FragmentBuilder, Kind};
 use super::retention::Retention;
 use super::run::Run;
+use crate::slices::{below, compare};
 use crate::{Result, blocking};
 
 /// Below every timestamp: a marker that hides nothing.
@@ -80,13 +81,13 @@ impl<'r, 'a> Merger<'r, 'a> {
     /// Leaves the current column and all others below `qualifier`. It never moves back.
     pub fn seek(&mut self, qualifier: &[u8]) -> Result<()> {
         self.leave_column()?;
-        self.runs.iter_mut().try_for_each(|run| run.skip_while(|other| other < qualifier))
+        self.runs.iter_mut().try_for_each(|run| run.skip_while(|other| below(other, qualifier)))
     }
 
     /// Enters the column `qualifier`, which must lie ahead, if any run has it.
     pub fn find_column(&mut self, qualifier: &[u8]) -> Result<bool> {
         self.seek(qualifier)?;
-        let present = self.runs.iter().any(|run| run.qualifier() == Some(qualifier));
+        let present = self.runs.iter().any(|run| run.is_at(qualifier));
         Ok(present && self.next_column()?)
     }
 
@@ -96,7 +97,7 @@ impl<'r, 'a> Merger<'r, 'a> {
         for member in self.members.iter().filter(|member| !member.finished) {
             let run = &mut self.runs[member.run];
             run.advance()?;
-            run.skip_while(|other| other <= current)?;
+            run.skip_while(|other| !below(current, other))?;
         }
         self.members.clear();
         self.lent = None;
@@ -110,7 +111,7 @@ impl<'r, 'a> Merger<'r, 'a> {
         let mut lowest: Option<&[u8]> = None;
         for (run, qualifier) in self.runs.iter().map(Run::qualifier).enumerate() {
             let Some(qualifier) = qualifier else { continue };
-            match lowest.map(|lowest| qualifier.cmp(lowest)) {
+            match lowest.map(|lowest| compare(qualifier, lowest)) {
                 Some(std::cmp::Ordering::Greater) => continue,
                 Some(std::cmp::Ordering::Equal) => {}
                 _ => self.members.clear(),
@@ -165,7 +166,7 @@ impl<'r, 'a> Merger<'r, 'a> {
         let member = &mut self.members[member];
         let run = &mut self.runs[member.run];
         run.advance()?;
-        member.finished = run.qualifier() != Some(&self.qualifier);
+        member.finished = !run.is_at(&self.qualifier);
         Ok(())
     }
 

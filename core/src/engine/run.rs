@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::file::{Block, Caching, StoreFile};
 use super::fragment::{Fragment, Layout};
 use crate::Result;
+use crate::slices::same;
 
 /// The sources of one row of one family, newest first.
 pub(crate) type Runs<'a> = SmallVec<[Run<'a>; 4]>;
@@ -50,6 +51,11 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub fn qualifier(&self) -> Option<&[u8]> {
         (self.index < self.layout.count()).then(|| self.fragment().qualifier(self.index))
+    }
+
+    #[inline(always)]
+    pub fn is_at(&self, qualifier: &[u8]) -> bool {
+        self.qualifier().is_some_and(|current| same(current, qualifier))
     }
 
     #[inline(always)]

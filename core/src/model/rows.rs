@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::slices::same;
 use crate::{Column, Escaped};
 
 /// A list of rows. Clear and reuse one to read without allocating.
@@ -215,7 +216,13 @@ impl RowBatch {
     #[inline]
     fn id_if_named(&self, index: usize, family: &[u8], qualifier: &[u8]) -> Option<u32> {
         let cell = Cell { batch: self, index, span: self.cells.get(index)? };
-        (cell.qualifier() == qualifier && cell.family() == family).then_some(cell.span.column)
+        (same(cell.qualifier(), qualifier) && same(cell.family(), family))
+            .then_some(cell.span.column)
+    }
+
+    #[inline]
+    pub(crate) fn reserve(&mut self, bytes: usize) {
+        self.data.reserve(bytes);
     }
 
     /// Adds a column name and returns its id. Ids count up.

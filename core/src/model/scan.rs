@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Query;
+use crate::slices::below;
 
 /// Row keys from `start` up to, but not including, `stop`. An empty bound is open.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,13 +52,13 @@ impl RowRange {
     /// Whether `key` lies in the range.
     #[inline]
     pub fn contains(&self, key: &[u8]) -> bool {
-        (self.start.is_empty() || self.start.as_slice() <= key) && self.ends_after(key)
+        !below(key, &self.start) && self.ends_after(key)
     }
 
     /// Whether `key` sorts before the range's end.
     #[inline]
     pub fn ends_after(&self, key: &[u8]) -> bool {
-        self.stop.is_empty() || key < self.stop.as_slice()
+        self.stop.is_empty() || below(key, &self.stop)
     }
 
     /// Whether no key lies in the range.
@@ -69,7 +70,8 @@ impl RowRange {
     pub fn intersect(&self, other: &RowRange) -> RowRange {
         let ends_first = !other.stop.is_empty() && self.ends_after(&other.stop);
         let stop = if ends_first { &other.stop } else { &self.stop };
-        RowRange::new(self.start.as_slice().max(&other.start), stop.as_slice())
+        let start = if below(&self.start, &other.start) { &other.start } else { &self.start };
+        RowRange::new(start.as_slice(), stop.as_slice())
     }
 
     /// The same keys as `ranges`, as ascending ranges that neither touch nor are empty.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::name::{check_family, check_name};
 use super::text::quoted;
+use crate::slices::same;
 use crate::{Column, Error, ErrorKind, Result, TableName, limits};
 
 /// How a family's blocks are compressed. Codecs that widerow lacks are reported back as they were
@@ -156,7 +157,7 @@ impl TableSchema {
     /// The position of the family `name`, or an error that lists those there are.
     #[inline]
     pub fn family_index(&self, name: &[u8]) -> Result<usize> {
-        let found = self.families.iter().position(|family| family.name == name);
+        let found = self.families.iter().position(|family| same(&family.name, name));
         found.ok_or_else(|| self.no_such_family(name))
     }
 

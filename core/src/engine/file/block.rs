@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::Compression;
 use crate::engine::encoding::{array_at, common_prefix, key_head, partition};
 use crate::engine::fragment::{Fragment, Layout};
+use crate::slices::{below, prefetch};
 
 const HEADER: usize = 8;
 const RAW: u8 = 0;
@@ -23,7 +24,11 @@ const LARGEST_BLOCK: usize = 128 << 20;
 const SHAPES: usize = 8;
 
 #[derive(Clone)]
-pub(crate) struct Block(Arc<[u8]>);
+pub(crate) struct Block {
+    bytes: Arc<[u8]>,
+    /// Copied out of `bytes`, so that the directory can be fetched without waiting for its header.
+    rows: usize,
+}
 
 impl Block {
     /// `codec u8 | decoded length u32 | payload length u32` come before the payload, and
@@ -60,28 +65,35 @@ impl Block {
             ZSTD => zstd::bulk::decompress_to_buffer(payload, buffer).ok()?,
             _ => return None,
         };
-        let block = Block(bytes);
+        let block = Block { rows: u32::from_le_bytes(array_at(&bytes, 0)) as usize, bytes };
         (decoded == len && block.rows() > 0 && HEADER + 8 * block.rows() <= len).then_some(block)
     }
 
     #[inline(always)]
     fn word(&self, index: usize) -> u32 {
-        u32::from_le_bytes(array_at(&self.0, 4 * index))
+        u32::from_le_bytes(array_at(&self.bytes, 4 * index))
     }
 
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.bytes.len()
     }
 
     #[inline(always)]
     pub fn rows(&self) -> usize {
-        self.word(0) as usize
+        self.rows
+    }
+
+    /// Starts fetching the directory, and the first row, whose qualifiers the others often share.
+    #[inline]
+    pub fn prefetch(&self) {
+        let wanted = HEADER + 8 * self.rows + 128;
+        prefetch(&self.bytes[..wanted.min(self.bytes.len()).min(2 << 10)]);
     }
 
     /// The buffer that this block's layouts describe.
     #[inline(always)]
     pub fn fragments(&self) -> &[u8] {
-        self.0.get(HEADER + 8 * self.rows()..).unwrap_or_default()
+        self.bytes.get(HEADER + 8 * self.rows()..).unwrap_or_default()
     }
 
     #[inline(always)]
@@ -94,6 +106,14 @@ impl Block {
         Layout::key_at(self.fragments(), self.offset(row))
     }
 
+    /// Starts fetching a row, or the start of a large one.
+    #[inline]
+    pub fn prefetch_row(&self, row: usize) {
+        let end = if row + 1 < self.rows { self.offset(row + 1) } else { self.fragments().len() };
+        let start = self.offset(row);
+        prefetch(self.fragments().get(start..end.min(start + (2 << 10))).unwrap_or_default());
+    }
+
     #[inline]
     pub fn layout(&self, row: usize) -> Option<Layout> {
         Layout::parse(self.fragments(), self.offset(row))
@@ -104,12 +124,15 @@ impl Block {
     pub fn seek(&self, key: &[u8]) -> usize {
         let prefix = self.word(1) as usize;
         // A key without the block's prefix has a meaningless hint, but then it is before them all.
-        if key <= self.key(0) {
+        if !below(self.key(0), key) {
             return 0;
         }
         let hint = u32::from_be_bytes(key_head(key, prefix));
         partition(1..self.rows(), |row| match self.word(2 + row).cmp(&hint) {
-            std::cmp::Ordering::Equal => self.key(row) < key,
+            std::cmp::Ordering::Equal => {
+                self.prefetch_row(row);
+                below(self.key(row), key)
+            }
             order => order.is_lt(),
         })
     }

@@ -52,7 +52,7 @@ pub(super) struct Slot {
 impl Slot {
     #[inline]
     pub fn get(&self, caching: Caching) -> Option<Block> {
-        let block = self.block.read().clone()?;
+        let block = self.block.read().as_ref().inspect(|block| block.prefetch())?.clone();
         if self.turns.load(Relaxed) < caching.turns() {
             self.turns.store(caching.turns(), Relaxed);
         }

@@ -10,6 +10,7 @@ use super::bloom::{self, RowHash};
 use super::cache::Slot;
 use crate::RowRange;
 use crate::engine::encoding::{Decoder, common_prefix, key_head, partition, put_bytes, put_varint};
+use crate::slices::{below, same};
 
 #[derive(Default)]
 pub(super) struct IndexBuilder {
@@ -104,7 +105,7 @@ impl Index {
     /// The block where the first row at or after `key` starts, or [`Index::blocks`] if none does.
     #[inline]
     pub fn find_row(&self, key: &[u8]) -> usize {
-        if !self.prefix.is_empty() && !key.starts_with(&self.prefix) {
+        if !same(&key[..key.len().min(self.prefix.len())], &self.prefix) {
             return if *key < *self.prefix { 0 } else { self.blocks() };
         }
         let hint = u64::from_be_bytes(key_head(key, self.prefix.len()));
@@ -113,7 +114,7 @@ impl Index {
             return first;
         }
         let ties = self.hints[first..].partition_point(|&other| other == hint);
-        partition(first..first + ties, |block| self.last(block).0 < key)
+        partition(first..first + ties, |block| below(self.last(block).0, key))
     }
 
     /// The first block from `from` on where `row` ends, or has a qualifier that is not `before`.

@@ -13,6 +13,7 @@ use crate::engine::folder::{Folder, store_file_name};
 use crate::engine::fragment::Layout;
 use crate::engine::fs::File;
 use crate::engine::run::{Buffer, Origin, Run};
+use crate::slices::same;
 use crate::{Error, FamilySchema, Result, StoreStats, TableName, blocking};
 
 /// What the manifest records of a store file: enough to plan reads and compactions without it.
@@ -203,7 +204,7 @@ impl StoreFile {
         }
         let block = self.block(number, caching)?;
         let layout = self.layout(&block, block.seek(key))?;
-        let found = layout.view(block.fragments()).key() == key;
+        let found = same(layout.view(block.fragments()).key(), key);
         let origin = Origin { file: self, block: number, caching };
         Ok(found.then(|| Run::new(Buffer::Block(block), layout, Some(origin))))
     }

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::engine::encoding::{put_bytes, put_varint};
+use crate::slices::same;
 
 /// Collects entries, which must arrive in fragment order. Reusing one allocates nothing.
 #[derive(Default)]
@@ -45,7 +46,8 @@ fn put_ends(out: &mut Vec<u8>, width: u8, ends: impl Iterator<Item = u32>) {
 impl FragmentBuilder {
     #[inline(always)]
     pub fn push(&mut self, entry: Entry<'_>) {
-        self.repeats_column |= self.last_qualifier().is_some_and(|last| last == entry.qualifier);
+        self.repeats_column |=
+            self.last_qualifier().is_some_and(|last| same(last, entry.qualifier));
         self.push_new_column(entry);
     }
 

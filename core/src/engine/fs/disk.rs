@@ -52,7 +52,18 @@ impl FileSystem for DiskFolder {
     }
 
     fn create(&self, name: &str) -> io::Result<Arc<dyn File>> {
-        Ok(Arc::new(fs::File::create(self.0.join(name))?))
+        let file = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(self.0.join(name))?;
+        #[cfg(target_os = "linux")]
+        let file = match super::mapped::MappedFile::new(file) {
+            Ok(mapped) => return Ok(Arc::new(mapped)),
+            Err(file) => file,
+        };
+        Ok(Arc::new(file))
     }
 
     fn open(&self, name: &str) -> io::Result<Arc<dyn File>> {

@@ -1,6 +1,8 @@
 //! File access. The engine does all its I/O through these traits, so tests can crash it at will.
 
 mod disk;
+#[cfg(target_os = "linux")]
+mod mapped;
 mod memory;
 
 use std::io;
@@ -35,6 +37,10 @@ pub trait File: Send + Sync {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<()>;
     /// Writes all of `bytes` at `offset`, growing the file if need be.
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
+    /// Like `write_at`, for a few bytes within the file's length that will not be synced soon.
+    fn overwrite(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        self.write_at(bytes, offset)
+    }
     /// Makes the file's contents and length durable.
     fn sync(&self) -> io::Result<()>;
 }

@@ -3,7 +3,7 @@
 use crate::engine::catalog::{Region, Table};
 use crate::engine::file::Caching;
 use crate::engine::merge::Merger;
-use crate::engine::read::{Pace, RegionView};
+use crate::engine::read::{Pace, RegionView, Wanted};
 use crate::engine::retention::Retention;
 use crate::engine::run::Runs;
 use crate::{IndexLookup, Result, RowRange};
@@ -80,7 +80,11 @@ impl Lookup {
     /// Whether the row's newest value is one of those looked for.
     pub fn matches(&self, row: &RegionView<'_>) -> Result<bool> {
         let mut runs = Runs::new();
-        row.find(self.family, &[&self.qualifier], Caching::Keep, &mut runs)?;
+        row.find(
+            self.family,
+            Wanted { qualifiers: &[&self.qualifier], newest_only: true, caching: Caching::Keep },
+            &mut runs,
+        )?;
         let mut merger = Merger::new(&mut runs, self.retention);
         Ok(merger.find_column(&self.qualifier)?
             && merger

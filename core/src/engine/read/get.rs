@@ -8,10 +8,37 @@ use super::{Pace, RowReader};
 use crate::engine::catalog::{Region, Table};
 use crate::engine::file::{Caching, RowHash};
 use crate::engine::memstore::Memstore;
-use crate::engine::run::Runs;
+use crate::engine::run::{Run, Runs};
 use crate::engine::state::State;
 use crate::filter::RowVerdict;
+use crate::slices::{below, same};
 use crate::{Call, Query, Result, RowBatch, TableName, limits};
+
+/// The part of one family that a read needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'a> {
+    /// None means every column.
+    pub qualifiers: &'a [&'a [u8]],
+    /// Whether only each column's newest version matters.
+    pub newest_only: bool,
+    pub caching: Caching,
+}
+
+/// A timestamp that the column's newest version is sure to reach, whatever older sources hold.
+#[inline]
+fn sure_timestamp(runs: &[Run<'_>], qualifier: &[u8]) -> Option<i64> {
+    for fragment in runs.iter().map(Run::fragment) {
+        let at = fragment.search(0, |other| below(other, qualifier));
+        if at < fragment.layout.count() && same(fragment.qualifier(at), qualifier) {
+            let lasts = !fragment.kind(at).is_marker() && fragment.ttl(at).is_none();
+            return lasts.then(|| fragment.timestamp(at));
+        }
+        if fragment.family_marker().is_some() || fragment.layout.continues() {
+            break;
+        }
+    }
+    None
+}
 
 /// One row of a region, as of a log position.
 pub(crate) struct RegionView<'a> {
@@ -23,22 +50,25 @@ pub(crate) struct RegionView<'a> {
 }
 
 impl<'a> RegionView<'a> {
-    /// Adds the runs that may bear on `qualifiers` (with none, on the family), newest first.
+    /// Adds the runs that may bear on what is wanted, newest first.
     #[inline]
-    pub fn find(
-        &self,
-        family: usize,
-        qualifiers: &[&[u8]],
-        caching: Caching,
-        runs: &mut Runs<'a>,
-    ) -> Result<()> {
+    pub fn find(&self, family: usize, wanted: Wanted<'_>, runs: &mut Runs<'a>) -> Result<()> {
+        let Wanted { qualifiers, newest_only, caching } = wanted;
         let store = &self.region.stores[family];
         if let Some(pending) = self.pending.get(family) {
             pending.get(self.key, self.position, runs);
         }
         store.memstores().for_each(|memstore| memstore.get(self.key, self.position, runs));
         let hash = RowHash::new(self.key);
-        for used in store.files.iter().rev() {
+        for (at, used) in store.files.iter().enumerate().rev() {
+            if newest_only
+                && !runs.is_empty()
+                && let Some(Some(sure)) =
+                    qualifiers.iter().map(|column| sure_timestamp(runs, column)).min()
+                && store.files[..=at].iter().all(|older| older.file.info.max_timestamp <= sure)
+            {
+                break;
+            }
             if used.clip.as_ref().is_none_or(|clip| clip.contains(self.key))
                 && let Some(run) = used.file.get(self.key, hash, qualifiers, caching)?
             {
@@ -70,7 +100,13 @@ impl<'a> RowSource<'a> for RegionView<'a> {
     fn runs(&self, selected: &FamilySelection, query: &Query, runs: &mut Runs<'a>) -> Result<()> {
         let mut qualifiers: SmallVec<[&[u8]; 4]> = SmallVec::new();
         qualifiers.extend(selected.qualifiers(query));
-        self.find(selected.family, &qualifiers, selected.caching, runs)
+        let newest_only =
+            query.versions == 1 && query.filter.is_none() && selected.time_range.max == i64::MAX;
+        self.find(
+            selected.family,
+            Wanted { qualifiers: &qualifiers, newest_only, caching: selected.caching },
+            runs,
+        )
     }
 }
 

@@ -6,7 +6,7 @@ mod row;
 mod scan;
 mod selection;
 
-pub(crate) use get::RegionView;
+pub(crate) use get::{RegionView, Wanted};
 pub(crate) use pace::Pace;
 pub(crate) use row::RowReader;
 pub(crate) use scan::Scanner;

@@ -11,6 +11,7 @@ use crate::engine::fragment::{Entry, Fragment};
 use crate::engine::merge::Merger;
 use crate::engine::run::Runs;
 use crate::filter::{Candidate, Evaluator, Keep, Step};
+use crate::slices::{below, same};
 use crate::{Query, Result, RowBatch};
 
 /// Where a read finds the row it is on.
@@ -145,8 +146,8 @@ fn copy_plain(
     if !selected.is_whole_family() {
         let mut at = 0;
         for qualifier in selected.qualifiers(query) {
-            at = fragment.search(at, |other| other < qualifier);
-            if at < count && fragment.qualifier(at) == qualifier {
+            at = fragment.search(at, |other| below(other, qualifier));
+            if at < count && same(fragment.qualifier(at), qualifier) {
                 out.push_cell(family, qualifier, fragment.timestamp(at), fragment.value(at));
             }
         }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use crate::engine::catalog::Table;
 use crate::engine::file::Caching;
 use crate::engine::retention::Retention;
+use crate::slices::same;
 use crate::{Column, Query, Result, RowRange, TimeRange};
 
 pub(crate) struct FamilySelection {
@@ -58,7 +59,8 @@ pub(crate) fn select(
             };
         let column = |at: &u32| &query.columns[*at as usize];
         let mut columns: SmallVec<[u32; 4]> = SmallVec::new();
-        columns.extend((0..query.columns.len() as u32).filter(|at| column(at).family() == name));
+        columns
+            .extend((0..query.columns.len() as u32).filter(|at| same(column(at).family(), name)));
         if columns.iter().any(|at| column(at).qualifier().is_none()) {
             columns.clear();
         } else if columns.len() > 1 {

@@ -6,8 +6,10 @@
 //! letting one expire by its own TTL, would uncover it. Those need the *exact* column, and write a
 //! marker over everything that is already dead.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::ops::Deref;
+
+use smallvec::SmallVec;
 
 use crate::engine::fragment::{Entry, FragmentBuilder, Kind};
 use crate::engine::merge::Merger;
@@ -44,9 +46,27 @@ pub(super) fn chosen(timestamp: Option<i64>) -> Option<i64> {
     timestamp.filter(|&timestamp| timestamp != i64::MAX)
 }
 
+/// A value from the request, or a copy, which for a counter needs no allocation.
+#[derive(Clone)]
+pub(super) enum Value<'a> {
+    Given(&'a [u8]),
+    Copied(SmallVec<[u8; 16]>),
+}
+
+impl Deref for Value<'_> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Value::Given(bytes) => bytes,
+            Value::Copied(bytes) => bytes,
+        }
+    }
+}
+
 pub(super) struct Version<'a> {
     pub timestamp: i64,
-    pub value: Cow<'a, [u8]>,
+    pub value: Value<'a>,
     pub ttl: Option<u64>,
     /// How it is to be written; `None` if it is stored already.
     kind: Option<Kind>,
@@ -99,7 +119,7 @@ impl<'a> ColumnPlan<'a> {
         while let Some(Entry { timestamp, value, ttl, .. }) = stored.next_version()? {
             self.versions.push_back(Version {
                 timestamp,
-                value: value.to_vec().into(),
+                value: Value::Copied(SmallVec::from_slice(value)),
                 ttl,
                 kind: None,
             });
@@ -124,15 +144,20 @@ impl<'a> ColumnPlan<'a> {
         match op {
             Op::Put { timestamp, value, ttl, .. } => {
                 let kind = if chosen(timestamp).is_some() { Kind::Replace } else { Kind::Put };
-                self.put(chosen(timestamp).unwrap_or(times.put), value.into(), ttl, kind);
+                self.put(chosen(timestamp).unwrap_or(times.put), Value::Given(value), ttl, kind);
             }
             Op::AddVersion { timestamp, value, ttl, .. } => {
                 let timestamp = chosen(Some(timestamp)).unwrap_or(times.put);
-                self.add(Version { timestamp, value: value.into(), ttl, kind: Some(Kind::Put) });
+                self.add(Version {
+                    timestamp,
+                    value: Value::Given(value),
+                    ttl,
+                    kind: Some(Kind::Put),
+                });
             }
             Op::Increment { amount, ttl, .. } => self.update(ttl, times, |old| {
                 let count = old.map_or(Ok(0), decode_counter)?;
-                Ok(count.wrapping_add(amount).to_be_bytes().to_vec())
+                Ok(SmallVec::from_slice(&count.wrapping_add(amount).to_be_bytes()))
             })?,
             Op::Append { value, ttl, .. } => self.update(ttl, times, |old| {
                 let old = old.unwrap_or_default();
@@ -141,7 +166,7 @@ impl<'a> ColumnPlan<'a> {
                     old.len() + value.len(),
                     MAX_VALUE,
                 )?;
-                Ok([old, value].concat())
+                Ok([old, value].concat().into())
             })?,
             Op::DeleteRow { up_to } | Op::DeleteFamily { up_to, .. } => self.drop_up_to(up_to),
             Op::DeleteColumn { up_to, .. } => {
@@ -164,7 +189,7 @@ impl<'a> ColumnPlan<'a> {
         self.versions.partition_point(|version| version.timestamp > timestamp)
     }
 
-    fn put(&mut self, timestamp: i64, value: Cow<'a, [u8]>, ttl: Option<u64>, mut kind: Kind) {
+    fn put(&mut self, timestamp: i64, value: Value<'a>, ttl: Option<u64>, mut kind: Kind) {
         let place = self.place_of(timestamp);
         let latest = self.versions.get(place).filter(|version| version.timestamp == timestamp);
         if let Some(earlier_put) = latest.and_then(|version| version.kind) {
@@ -200,10 +225,10 @@ impl<'a> ColumnPlan<'a> {
         &mut self,
         ttl: Option<u64>,
         times: Times,
-        change: impl FnOnce(Option<&[u8]>) -> Result<Vec<u8>>,
+        change: impl FnOnce(Option<&[u8]>) -> Result<SmallVec<[u8; 16]>>,
     ) -> Result<()> {
         let old = self.versions.front().filter(|newest| self.retention.keeps(0, newest.timestamp));
-        let value: Cow<'a, [u8]> = change(old.map(|old| &old.value[..]))?.into();
+        let value = Value::Copied(change(old.map(|old| &old.value[..]))?);
         let timestamp = old.map_or(times.now, |old| old.timestamp.max(times.now));
         let ttl = ttl.or(old.and_then(|old| old.ttl));
         self.result = Some(Version { timestamp, value: value.clone(), ttl, kind: None });

@@ -13,9 +13,10 @@ use crate::engine::fragment::{Entry, FragmentBuilder, Kind};
 use crate::engine::log::RecordBuilder;
 use crate::engine::memstore::{Memstore, MergeSpace, Stamp};
 use crate::engine::merge::Merger;
-use crate::engine::read::RegionView;
+use crate::engine::read::{RegionView, Wanted};
 use crate::engine::run::Runs;
 use crate::model::text::quoted;
+use crate::slices::{below, same};
 use crate::{Error, Mutations, Op, Outcome, Result, RowMutation, limits};
 
 /// Appends and rewritten versions make a record larger than its request, but its offsets are 32 bits.
@@ -98,7 +99,8 @@ impl<'a> Planner<'a> {
     #[inline]
     fn encode_sorted_puts(&mut self, row: RowMutation<'_>) -> Option<usize> {
         let name = row.ops().next()?.family()?;
-        let index = self.table.schema.families.iter().position(|family| family.name == name)?;
+        let index =
+            self.table.schema.families.iter().position(|family| same(&family.name, name))?;
         if row.check().is_some() || self.table.families[index].has_held_cell_ttl {
             return None;
         }
@@ -108,8 +110,8 @@ impl<'a> Planner<'a> {
             let Op::Put { family, qualifier, timestamp, value, ttl: None } = op else {
                 return None;
             };
-            if family != name
-                || previous.replace(qualifier) >= Some(qualifier)
+            if !same(family, name)
+                || previous.replace(qualifier).is_some_and(|last| !below(last, qualifier))
                 || op.validate().is_err()
             {
                 return None;
@@ -233,6 +235,7 @@ impl<'a> Planner<'a> {
                 .iter()
                 .any(|placed| matches!(placed.op, Op::Increment { .. } | Op::Append { .. }))
             {
+                self.outcome.rows.reserve(key.len() + 64);
                 self.outcome.rows.push_row(key);
             }
             for (at, ops) in placed.chunk_by(|a, b| a.family == b.family).enumerate() {
@@ -258,18 +261,28 @@ impl<'a> Planner<'a> {
         let (family_ops, column_ops) =
             ops.split_at(ops.partition_point(|op| op.qualifier.is_none()));
         let mut runs = Runs::new();
-        if ops.iter().any(|op| depth(table, op) > Depth::Blind) {
-            view.find(family, &[], Caching::of(schema, true), &mut runs)?;
-        }
-        let mut stored = Merger::new(&mut runs, retention);
         let family_depth =
             family_ops.iter().map(|op| depth(table, op)).max().unwrap_or(Depth::Blind);
+
+        let reading =
+            ops.iter().filter(|op| family_depth == Depth::Blind && depth(table, op) > Depth::Blind);
+        let qualifiers: SmallVec<[&[u8]; 4]> = reading.filter_map(|op| op.qualifier).collect();
+        let deepest = ops.iter().map(|op| depth(table, op)).max().unwrap_or(Depth::Blind);
+        let wanted = Wanted {
+            qualifiers: &qualifiers,
+            newest_only: deepest == Depth::Newest,
+            caching: Caching::of(schema, true),
+        };
+        if deepest > Depth::Blind {
+            view.find(family, wanted, &mut runs)?;
+        }
+        let mut stored = Merger::new(&mut runs, retention);
 
         // Deleting a version of the family concerns every stored column, named here or not.
         let mut others = Vec::new();
         if family_depth == Depth::Exact {
             let mut runs = Runs::new();
-            view.find(family, &[], Caching::of(schema, true), &mut runs)?;
+            view.find(family, wanted, &mut runs)?;
             let mut columns = Merger::new(&mut runs, retention);
             while columns.next_column()? {
                 others.push(columns.qualifier().to_vec());
