@@ -142,11 +142,22 @@ typedef struct {
     size_t cell_count;
 } widerow_row;
 
-// The row keys from `start` up to, but not including, `stop`. An empty end is open.
+// The keys from `start` up to, but not including, `stop`. An empty end is open.
 typedef struct {
     widerow_bytes start;
     widerow_bytes stop;
 } widerow_range;
+
+// The rows whose newest value in an indexed column satisfies every bound that is not zero.
+typedef struct {
+    const char* index;
+    // Unless NULL, exactly this value.
+    const widerow_bytes *value;
+    // Values that begin with this.
+    widerow_bytes prefix;
+    // Values in this range.
+    widerow_range range;
+} widerow_lookup;
 
 // Which rows to scan or count. They satisfy every field that is not zero.
 typedef struct {
@@ -161,6 +172,8 @@ typedef struct {
     // Unless NULL, only keys in one of these ranges, each from low to high in either direction.
     const widerow_range *ranges;
     size_t range_count;
+    // Only the rows that an index finds, still in key order.
+    const widerow_lookup *lookup;
     // The most rows to return.
     uint64_t limit;
     // The most rows to fetch at once. It never changes an answer.
@@ -253,12 +266,21 @@ typedef struct {
     bool in_memory;
 } widerow_family_info;
 
+// A secondary index.
+typedef struct {
+    const char* name;
+    widerow_bytes column;
+} widerow_index_info;
+
 // A table's families, settings and state.
 typedef struct {
     const char* name;
     // Sorted by name.
     const widerow_family_info *families;
     size_t family_count;
+    // Sorted by name.
+    const widerow_index_info *indexes;
+    size_t index_count;
     // The bytes on disk past which a region splits; 0 for the store's default.
     uint64_t max_file_size;
     bool read_only;
@@ -659,6 +681,11 @@ widerow_status widerow_restore_snapshot(const widerow_db *db, const char* snapsh
 // Borrows. Thread-safe.
 widerow_status widerow_delete_snapshot(const widerow_db *db, const char* snapshot);
 
+// Makes `folder` a store that holds every write acknowledged before this call. A repeat into the
+// same folder copies only what is new.
+// Borrows. Thread-safe.
+widerow_status widerow_backup(const widerow_db *db, const char* folder);
+
 // Sets the store's clock back to the system's, after the system's was wrongly far ahead.
 // Borrows. Thread-safe.
 widerow_status widerow_reset_clock(const widerow_db *db);
@@ -687,6 +714,17 @@ widerow_status widerow_db_with_cancel(const widerow_db *db,
 widerow_status widerow_table_with_cancel(const widerow_table *table,
                                          const widerow_cancel *cancel,
                                          widerow_table **out);
+
+// Indexes the column "family:qualifier", and returns once the existing rows are covered.
+// Repeating a call is harmless.
+// Borrows. Thread-safe.
+widerow_status widerow_create_index(const widerow_table *table,
+                                    const char* name,
+                                    widerow_bytes column);
+
+// Removes an index.
+// Borrows. Thread-safe.
+widerow_status widerow_drop_index(const widerow_table *table, const char* name);
 
 // Every table, sorted by name.
 // Lent by `result`. Exclusive on `result`.

@@ -204,6 +204,14 @@ pub extern "C" fn widerow_delete_snapshot(
     guard(|| connection(db)?.delete_snapshot(snapshot.str("snapshot")?))
 }
 
+/// Makes `folder` a store that holds every write acknowledged before this call. A repeat into the
+/// same folder copies only what is new.
+/// Borrows. Thread-safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn widerow_backup(db: Option<&widerow_db>, folder: Text) -> widerow_status {
+    guard(|| connection(db)?.backup(folder.path("folder")?, |_, _| {}).map(drop))
+}
+
 /// Sets the store's clock back to the system's, after the system's was wrongly far ahead.
 /// Borrows. Thread-safe.
 #[unsafe(no_mangle)]

@@ -1,6 +1,7 @@
 //! The plain values that cross the boundary, and the null checks on them.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
 
 use widerow::{Error, Result, Settings};
 
@@ -48,6 +49,10 @@ impl Text {
 
     pub(crate) fn bytes(&self, name: &str) -> Result<&[u8]> {
         given((!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) }.to_bytes()), name)
+    }
+
+    pub(crate) fn path(&self, name: &str) -> Result<&OsStr> {
+        self.bytes(name).map(OsStr::from_bytes)
     }
 
     pub(crate) fn str(&self, name: &str) -> Result<&str> {

@@ -1,7 +1,6 @@
 //! Opening and closing a store.
 
-use std::ffi::{OsStr, c_char};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::c_char;
 use std::sync::OnceLock;
 use std::thread::{self, Thread};
 
@@ -44,7 +43,7 @@ pub unsafe extern "C" fn widerow_connect(
         for (name, value) in unsafe { settings(options, option_count) }? {
             chosen.set(&name, &value)?;
         }
-        chosen.connect(OsStr::from_bytes(target.bytes("target")?)).map(widerow_db)
+        chosen.connect(target.path("target")?).map(widerow_db)
     })
 }
 

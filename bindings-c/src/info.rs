@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 
-use widerow::{FamilySchema, Result, StoreStats};
+use widerow::{Column, FamilySchema, Result, StoreStats, TableInfo};
 
 use crate::arguments::{Text, c_string, given, widerow_bytes, widerow_setting};
 use crate::connection::{connection, widerow_db};
@@ -26,6 +26,13 @@ pub struct widerow_family_info {
     in_memory: bool,
 }
 
+/// A secondary index.
+#[repr(C)]
+pub struct widerow_index_info {
+    name: Text,
+    column: widerow_bytes,
+}
+
 /// A table's families, settings and state.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
@@ -34,6 +41,9 @@ pub struct widerow_table_info {
     /// Sorted by name.
     families: *const widerow_family_info,
     family_count: usize,
+    /// Sorted by name.
+    indexes: *const widerow_index_info,
+    index_count: usize,
     /// The bytes on disk past which a region splits; 0 for the store's default.
     max_file_size: u64,
     read_only: bool,
@@ -119,13 +129,19 @@ impl Keeper {
         }
     }
 
-    fn table(
-        &mut self,
-        widerow::TableInfo { schema, enabled }: widerow::TableInfo,
-    ) -> widerow_table_info {
+    fn index(&mut self, (name, column): (String, Column)) -> widerow_index_info {
+        let column = [column.family(), b":", column.qualifier().unwrap_or_default()].concat();
+        widerow_index_info { name: self.text(name), column: self.bytes(column) }
+    }
+
+    fn table(&mut self, TableInfo { schema, enabled }: TableInfo) -> widerow_table_info {
         let families = schema.families.into_iter().map(|family| self.family(family)).collect();
         let (families, family_count) = self.list(families);
+        let indexes = schema.indexes.into_iter().map(|index| self.index(index)).collect();
+        let (indexes, index_count) = self.list(indexes);
         widerow_table_info {
+            indexes,
+            index_count,
             name: self.text(schema.name.as_str()),
             families,
             family_count,

@@ -25,5 +25,6 @@ mod batch;
 
 mod admin;
 mod cancel;
+mod index;
 mod info;
 mod serve;

@@ -3,16 +3,23 @@
 use widerow::{Result, RowRange, ScanOptions, Scanner};
 
 use crate::arguments::{array, given, widerow_bytes};
+use crate::index::widerow_lookup;
 use crate::query::{query_or_default, widerow_query};
 use crate::result::{Cells, widerow_row};
 use crate::status::{creating, free, returning, widerow_status};
 use crate::table::{handle, widerow_table};
 
-/// The row keys from `start` up to, but not including, `stop`. An empty end is open.
+/// The keys from `start` up to, but not including, `stop`. An empty end is open.
 #[repr(C)]
 pub struct widerow_range {
     pub start: widerow_bytes,
     pub stop: widerow_bytes,
+}
+
+impl widerow_range {
+    pub(crate) fn get(&self) -> Result<RowRange> {
+        Ok(RowRange::new(self.start.get("a range's start")?, self.stop.get("a range's stop")?))
+    }
 }
 
 /// Which rows to scan or count. They satisfy every field that is not zero.
@@ -30,6 +37,8 @@ pub struct widerow_scan_options {
     /// Unless NULL, only keys in one of these ranges, each from low to high in either direction.
     ranges: *const widerow_range,
     range_count: usize,
+    /// Only the rows that an index finds, still in key order.
+    lookup: *const widerow_lookup,
     /// The most rows to return.
     limit: u64,
     /// The most rows to fetch at once. It never changes an answer.
@@ -50,11 +59,8 @@ fn scan_options(
 ) -> Result<ScanOptions> {
     let everything = widerow_scan_options::default();
     let options = options.unwrap_or(&everything);
-    let range = |range: &widerow_range| {
-        Ok(RowRange::new(range.start.get("a range's start")?, range.stop.get("a range's stop")?))
-    };
     let ranges = unsafe { array(options.ranges, options.range_count, "ranges") }?;
-    let ranges = ranges.iter().map(range).collect::<Result<_>>()?;
+    let ranges = ranges.iter().map(widerow_range::get).collect::<Result<_>>()?;
     Ok(ScanOptions {
         start: options.start.get("start")?.to_vec(),
         stop: options.stop.get("stop")?.to_vec(),
@@ -65,7 +71,7 @@ fn scan_options(
         page_size: Some(options.page_size).filter(|&rows| rows > 0),
         reverse: options.reverse,
         query: query_or_default(query),
-        ..ScanOptions::default()
+        lookup: unsafe { options.lookup.as_ref() }.map(widerow_lookup::get).transpose()?,
     })
 }
 

@@ -104,6 +104,23 @@ static void writes(const Connection &db) {
     THROWS(FAMILY_NOT_FOUND, durable.submit("n", {Change::put("g:x", "")}).get());
 }
 
+static void indexes(const Connection &db) {
+    auto table = db.create_table("people", TableSpec().family("f"));
+    table.put("a", {{"f:city", "Turin"}});
+    table.put("b", {{"f:city", "London"}});
+    table.create_index("city", "f:city");
+    table.put("c", {{"f:city", "Tunis"}});
+    table.put("d", {{"f:city", ""}});
+    auto info = table.describe();
+    EXPECT(info.index_count == 1 && view(info.indexes[0].column) == "f:city");
+    EXPECT(keys(table.scan(Scan().lookup("city", "Turin"))) == "a");
+    EXPECT(keys(table.scan(Scan().lookup("city", {}))) == "d");
+    EXPECT(keys(table.scan(Scan().lookup_prefix("city", "Tu"))) == "ac");
+    EXPECT(table.count(Scan().lookup_range("city", "L", "Tur")) == 2);
+    table.drop_index("city");
+    THROWS(NOT_FOUND, table.count(Scan().lookup("city", "Turin")));
+}
+
 static void administration(const Connection &db) {
     db.create_namespace("school", {{"owner", "ada"}});
     db.alter_namespace("school", {{"owner", "bob"}});
@@ -150,11 +167,16 @@ static void administration(const Connection &db) {
 }
 
 int main(int, char **argv) {
-    auto db = connect(argv[1], {{"cache_size", "1048576"}});
+    const auto folder = argv[1] + "/store"s, backup = argv[1] + "/backup"s;
+    auto db = connect(folder, {{"cache_size", "1048576"}});
     reads(db);
     writes(db);
+    indexes(db);
     administration(db);
+    db.backup(backup);
     db.close();
     THROWS(CLOSED, db.tables());
-    THROWS(READ_ONLY, connect(argv[1], {{"read_only", "true"}}).table("copy").remove("a"));
+    auto copy = connect(backup, {{"read_only", "true"}}).table("copy");
+    EXPECT(copy.value("a", "f:x") == "1");
+    THROWS(READ_ONLY, copy.remove("a"));
 }

@@ -127,6 +127,7 @@ public:
     }
     void delete_snapshot(Name name) const { run(widerow_delete_snapshot, detail::c_str(name)); }
 
+    void backup(Name folder) const { run(widerow_backup, detail::c_str(folder)); }
     List<widerow_stat> stats() const {
         return detail::list<widerow_stat>(widerow_list_stats, handle());
     }

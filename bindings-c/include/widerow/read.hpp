@@ -138,6 +138,16 @@ public:
     Scan &range(std::string_view start, std::string_view stop) {
         return ranges_.emplace_back(start, stop), *this;
     }
+    /// Only rows whose newest value in the indexed column is `value`. A scan uses one index.
+    Scan &lookup(std::string index, std::string_view value) {
+        return lookup_ = {std::move(index), std::string(value), {}, {}, {}}, *this;
+    }
+    Scan &lookup_prefix(std::string index, std::string_view first) {
+        return lookup_ = {std::move(index), {}, std::string(first), {}, {}}, *this;
+    }
+    Scan &lookup_range(std::string index, std::string_view low, std::string_view high) {
+        return lookup_ = {std::move(index), {}, {}, std::string(low), std::string(high)}, *this;
+    }
     /// The most rows to return; 0 for no limit.
     Scan &limit(std::uint64_t rows) { return limit_ = rows, *this; }
     Scan &page_size(std::size_t rows) { return page_size_ = rows, *this; }
@@ -146,19 +156,33 @@ public:
 private:
     friend class Table;
 
+    struct Lookup {
+        std::string index;
+        std::optional<std::string> value;
+        std::string prefix, start, stop;
+    };
+
     template <class T, class Call>
     T run(Call call, const widerow_table *table, QueryRef query) const {
         std::vector<widerow_range> ranges;
         for (const auto &[start, stop] : ranges_) ranges.push_back({bytes(start), bytes(stop)});
+        widerow_bytes value{};
+        widerow_lookup by_index{};
+        if (lookup_) {
+            if (lookup_->value) value = bytes(*lookup_->value);
+            by_index = {detail::c_str(lookup_->index), lookup_->value ? &value : nullptr,
+                        bytes(lookup_->prefix), {bytes(lookup_->start), bytes(lookup_->stop)}};
+        }
         const widerow_scan_options options{
-            bytes(start_), bytes(stop_), bytes(prefix_),
-            bytes(after_), ranges.empty() ? nullptr : ranges.data(), ranges.size(),
-            limit_,        page_size_,   reverse_};
+            bytes(start_), bytes(stop_), bytes(prefix_), bytes(after_),
+            ranges.empty() ? nullptr : ranges.data(), ranges.size(),
+            lookup_ ? &by_index : nullptr, limit_, page_size_, reverse_};
         return detail::answer<T>(call, table, &options, query.handle);
     }
 
     std::string start_, stop_, prefix_, after_;
     std::vector<std::pair<std::string, std::string>> ranges_;
+    std::optional<Lookup> lookup_;
     std::uint64_t limit_ = 0;
     std::size_t page_size_ = 0;
     bool reverse_ = false;

@@ -104,6 +104,10 @@ public:
     List<widerow_region_info> regions() const {
         return detail::list<widerow_region_info>(widerow_list_regions, handle());
     }
+    void create_index(const std::string &name, std::string_view column) const {
+        run(widerow_create_index, detail::c_str(name), bytes(column));
+    }
+    void drop_index(const std::string &name) const { run(widerow_drop_index, detail::c_str(name)); }
     void flush() const { run(widerow_flush); }
     void compact(bool major) const { run(widerow_compact, major); }
     void split(std::string_view key = {}) const { run(widerow_split, bytes(key)); }
