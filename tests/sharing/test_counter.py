@@ -24,7 +24,8 @@ def programs(require, root, tmp_path_factory):
     library = [f"-I{root}/bindings-c/include", root / "target/debug/libwiderow_c.a"]
     command = [require("cc"), COUNTERS / "counter.c", *library, "-lpthread", "-ldl", "-lm"]
     subprocess.run([*command, "-o", in_c], check=True)
-    return [[sys.executable, COUNTERS / "counter.py"], [in_c]]
+    in_node = [require("node", "nodejs"), COUNTERS / "counter.js"]
+    return [[sys.executable, COUNTERS / "counter.py"], in_node, [in_c]]
 
 
 @contextlib.contextmanager

@@ -1,0 +1,2 @@
+# tests/sharing runs Node programs beside Python ones.
+test-python: node
