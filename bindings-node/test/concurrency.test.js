@@ -2,6 +2,7 @@
 
 const assert = require("node:assert/strict");
 const { test } = require("node:test");
+const { setImmediate: nextTurn } = require("node:timers/promises");
 const { key, newFolder, numberedRows, open, openRemote, startScript } = require("./support.js");
 
 const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
@@ -68,7 +69,7 @@ test("no call fails when the folder's owner leaves", async (context) => {
   assert.equal(await table.counter("row", "f:n"), total);
 });
 
-test("calls to a server that hangs neither block the loop nor use up its threads", async (context) => {
+test("calls to a hung owner hold up neither the loop nor libuv's pool", async (context) => {
   const { owner, table } = await openAttached(context);
   await table.put("row", { "f:x": "1" });
   owner.kill("SIGSTOP");
@@ -106,6 +107,26 @@ test(
     }
   },
 );
+
+test("small calls on an embedded store need no other thread", async (context) => {
+  for (const target of [newFolder(), "memory:"]) {
+    const { table } = await open(context, { durability: "process" }, target);
+    await table.put("row", { "f:x": "1" });
+    const calls = [
+      () => table.put("row", { "f:x": "2" }),
+      () => table.get("row"),
+      () => table.scan().next(),
+    ];
+    for (const call of calls) {
+      await nextTurn();
+      let settled = false;
+      call().then(() => (settled = true));
+      // Another thread's reply could arrive only after these microtasks.
+      for (let tick = 0; tick < 20; tick++) await null;
+      assert(settled, `${call} on ${target}`);
+    }
+  }
+});
 
 test("putMany with a batch size sends as it goes", async (context) => {
   const { table } = await open(context);
