@@ -2,6 +2,7 @@
 //! and a [`Client`] that is one.
 
 mod client;
+pub mod gateway;
 mod hbase;
 mod native;
 mod server;

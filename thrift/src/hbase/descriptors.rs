@@ -16,7 +16,7 @@ const KEEP_DELETED: Names = &["FALSE", "TRUE", "TTL"];
 const DURABILITIES: Names = &["USE_DEFAULT", "SKIP_WAL", "ASYNC_WAL", "SYNC_WAL", "FSYNC_WAL"];
 
 /// What HBase gives a family that does not say.
-const DEFAULT_VERSIONS: u32 = 1;
+pub const DEFAULT_VERSIONS: u32 = 1;
 
 /// Descriptors spell out these defaults. Keeping them would make a copied schema differ.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -202,7 +202,8 @@ impl From<TNamespaceDescriptor> for Namespace {
     }
 }
 
-fn drop_defaults(attributes: &mut BTreeMap<String, String>) {
+/// Removes the attributes that only spell out one of HBase's defaults.
+pub fn drop_defaults(attributes: &mut BTreeMap<String, String>) {
     attributes.retain(|name, value| !DEFAULTS.contains(&(name, value)));
 }
 

@@ -49,7 +49,7 @@ wire_structs! {
 }
 
 /// The exception class that HBase raises for this kind of error.
-pub(crate) fn class_of(kind: ErrorKind) -> &'static str {
+pub fn class_of(kind: ErrorKind) -> &'static str {
     CLASSES.iter().find(|(known, _)| *known == kind).map_or(DO_NOT_RETRY, |(_, class)| class)
 }
 

@@ -8,6 +8,7 @@ use widerow_core::limits::MAX_REQUEST;
 
 use super::connection::{Connection, Ending};
 use super::dispatch;
+use crate::gateway::browser_refusal;
 use crate::wire::{Format, Inbox};
 
 const MAX_HEAD: usize = 64 << 10;
@@ -19,12 +20,6 @@ struct Refusal(&'static str, &'static str);
 const MALFORMED: Refusal = Refusal("400 Bad Request", "the HTTP request is malformed");
 const NOT_THRIFT: Refusal =
     Refusal("400 Bad Request", "the body is not a call in Thrift's binary or compact protocol");
-const FROM_A_PAGE: Refusal =
-    Refusal("403 Forbidden", "requests from web pages, which carry an Origin header, are refused");
-const FOREIGN_HOST: Refusal = Refusal(
-    "403 Forbidden",
-    "this server listens on loopback, so the Host header must be localhost or an IP address",
-);
 const NOT_A_POST: Refusal = Refusal(
     "405 Method Not Allowed\r\nAllow: POST",
     "this is widerow's Thrift port; send each call as a POST",
@@ -91,8 +86,7 @@ pub(super) fn exchange(
 
 fn answer(connection: &mut Connection<'_, impl Read + Write>) -> Result<bool, Failure> {
     let Connection { stream, inbox, reply, session } = connection;
-    let on_loopback = session.shared.address.ip().is_loopback();
-    let head = parse_next(stream, inbox, |bytes| parse_head(bytes, on_loopback))?;
+    let head = parse_next(stream, inbox, |bytes| parse_head(bytes, session.local.ip()))?;
     if head.expects_continue {
         stream.write_all(b"HTTP/1.1 100 Continue\r\n\r\n")?;
     }
@@ -132,7 +126,7 @@ fn parse_next<T>(
     }
 }
 
-fn parse_head(bytes: &[u8], on_loopback: bool) -> Result<Status<(usize, Head)>, Refusal> {
+fn parse_head(bytes: &[u8], local: IpAddr) -> Result<Status<(usize, Head)>, Refusal> {
     let mut headers = [EMPTY_HEADER; MAX_HEADERS];
     let mut request = Request::new(&mut headers);
     let Status::Complete(size) = request.parse(bytes).map_err(|_| MALFORMED)? else {
@@ -144,12 +138,9 @@ fn parse_head(bytes: &[u8], on_loopback: bool) -> Result<Status<(usize, Head)>, 
     };
     let says =
         |name, word: &str| header(name).is_some_and(|value| value.eq_ignore_ascii_case(word));
-    if header("origin").is_some() {
-        return Err(FROM_A_PAGE);
-    }
-    // A page can point a name of its own at 127.0.0.1, but cannot make the browser hide that name.
-    if on_loopback && header("host").is_some_and(|host| !is_local(&host)) {
-        return Err(FOREIGN_HOST);
+    let (host, has_origin) = (header("host"), header("origin").is_some());
+    if let Some(why) = browser_refusal(local, host.as_deref(), has_origin) {
+        return Err(Refusal("403 Forbidden", why));
     }
     if request.method != Some("POST") {
         return Err(NOT_A_POST);
@@ -167,16 +158,6 @@ fn parse_head(bytes: &[u8], on_loopback: bool) -> Result<Status<(usize, Head)>, 
     let keep_alive = request.version == Some(1) && !says("connection", "close");
     let expects_continue = says("expect", "100-continue");
     Ok(Status::Complete((size, Head { length, expects_continue, keep_alive })))
-}
-
-fn is_local(host: &str) -> bool {
-    let name = match host.strip_prefix('[') {
-        Some(bracketed) => bracketed.split(']').next(),
-        None => host.split(':').next(),
-    };
-    name.is_some_and(|name| {
-        name.eq_ignore_ascii_case("localhost") || name.parse::<IpAddr>().is_ok()
-    })
 }
 
 fn read_chunks(stream: &mut impl Read, inbox: &mut Inbox) -> Result<Vec<u8>, Failure> {

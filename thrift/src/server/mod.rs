@@ -4,25 +4,24 @@ mod acceptor;
 mod connection;
 mod dispatch;
 mod http;
-mod request;
+pub(crate) mod request;
 mod results;
 mod scanner;
-mod scanners;
-mod session;
+pub(crate) mod session;
 mod slow_log;
 #[cfg(test)]
 mod tests;
 mod thrift1;
 mod thrift2;
 
-use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
 use widerow_core::sync::Mutex;
-use widerow_core::{Durability, Error, ErrorKind, Result, Store, blocking};
+use widerow_core::{Durability, Result, Store, blocking};
 
+use crate::gateway::cannot_serve;
 use acceptor::Acceptor;
 
 /// Where and how to serve.
@@ -69,21 +68,13 @@ impl Server {
     /// Starts serving `store` on background threads.
     pub fn start(store: Arc<dyn Store>, options: ServerOptions) -> Result<Server> {
         let wanted = options.address.clone();
-        let start = || {
+        let start = || -> std::io::Result<Server> {
             let listener = TcpListener::bind(&wanted)?;
             let address = listener.local_addr()?;
             let acceptor = Mutex::new(Some(Acceptor::start(listener, store, options)?));
             Ok(Server { acceptor, address, process: std::process::id() })
         };
-        start().map_err(|error: io::Error| match error.kind() {
-            io::ErrorKind::InvalidInput => Error::invalid(format!(
-                "{wanted:?} is not an address to listen on; write host:port, as in 127.0.0.1:9090"
-            )),
-            _ => Error::new(
-                ErrorKind::Io,
-                format!("cannot serve Thrift on {wanted}: {error}; choose another address or port"),
-            ),
-        })
+        start().map_err(|error| cannot_serve("Thrift", &wanted, &error))
     }
 
     /// The address that the server listens on.

@@ -37,7 +37,7 @@ pub(super) fn lacking(feature: &str) -> Error {
 
 /// The columns that HBase reads for a list. It is their union, except that naming a family forgets
 /// its columns named so far, and naming a column forgets that its whole family was named.
-pub(super) fn select_columns(named: impl Iterator<Item = Column>) -> Vec<Column> {
+pub fn select_columns(named: impl Iterator<Item = Column>) -> Vec<Column> {
     let named: Vec<Column> = named.collect();
     let is_family = |column: &Column| column.qualifier().is_none();
     if named.iter().all(is_family) || !named.iter().any(is_family) {

@@ -1,32 +1,17 @@
 //! One open scan, fetched as a number of results at a time.
 
-use std::mem;
-
 use widerow_core::limits::MAX_REQUEST;
-use widerow_core::{Call, Error, Filter, Result, RowBatch, RowStream, Scan, Store, TableName};
+use widerow_core::{Cell, Error, Filter, Result, Scan};
 
 use super::results::{Shape, begin_list};
 use super::session::Session;
+use crate::gateway::{Cursor, Quota, Sink};
 use crate::wire::Writer;
 
-/// A scan and its position.
+/// A scan, and the form that its results take.
 pub(super) struct Scanner {
-    table: TableName,
-    source: Source,
+    cursor: Cursor,
     shape: Shape,
-    /// The most cells in one result.
-    batch_size: usize,
-    /// Rows taken from the source and not yet wholly sent, and how far sending them has got.
-    held: RowBatch,
-    next_row: usize,
-    next_cell: usize,
-}
-
-enum Source {
-    Open(Box<dyn RowStream>),
-    /// It has let go of its view. This is what remains to be read.
-    Parked(Box<Scan>),
-    Finished,
 }
 
 impl Scanner {
@@ -44,23 +29,8 @@ impl Scanner {
             ));
         }
         let table = session.table(table)?;
-        Ok(Scanner {
-            source: Source::Open(session.shared.store.scan(&session.call, &table, scan)?),
-            table,
-            shape,
-            batch_size: batch_size.unwrap_or(usize::MAX),
-            held: RowBatch::new(),
-            next_row: 0,
-            next_cell: 0,
-        })
-    }
-
-    /// Lets go of the store's view. The next fetch goes on after the last row read.
-    pub fn park(&mut self) {
-        if let Source::Open(stream) = &self.source {
-            let rest = stream.remainder().map(Box::new);
-            self.source = rest.map_or(Source::Finished, Source::Parked);
-        }
+        let cursor = Cursor::open(&*session.shared.store, &session.call, table, scan, batch_size)?;
+        Ok(Scanner { cursor, shape })
     }
 
     /// Writes the next `wanted` results as the method's result, or fewer if the scan ends or they
@@ -69,78 +39,36 @@ impl Scanner {
         let wanted = usize::try_from(wanted).map_err(|_| {
             Error::invalid(format!("cannot fetch {wanted} rows; ask for 0 or more"))
         })?;
-        let rows = &mut session.rows;
-        rows.clear();
-        if !self.held.is_empty() {
-            *rows = mem::take(&mut self.held);
-        }
-        let gathered = self.gather(&*session.shared.store, &session.call, wanted, rows);
-        let sent = gathered.map(|count| self.send(rows, count, reply));
-        if self.next_row < rows.len() {
-            self.held = mem::take(rows);
-        } else {
-            self.next_row = 0;
-        }
-        sent
+        let quota = Quota { pieces: wanted, rows: wanted, bytes: MAX_REQUEST };
+        let Session { shared, call, rows, .. } = session;
+        let results = &mut Results { shape: self.shape, reply };
+        self.cursor.fetch(&*shared.store, call, quota, rows, results).map(drop)
+    }
+}
+
+impl AsMut<Cursor> for Scanner {
+    fn as_mut(&mut self) -> &mut Cursor {
+        &mut self.cursor
+    }
+}
+
+struct Results<'a> {
+    shape: Shape,
+    reply: &'a mut Writer,
+}
+
+impl Sink for Results<'_> {
+    fn begin(&mut self, pieces: usize) {
+        begin_list(self.reply, 0, pieces);
     }
 
-    /// Reads until `rows` holds `wanted` unsent results, and returns how many to send.
-    fn gather(
+    fn piece<'a>(
         &mut self,
-        store: &dyn Store,
-        call: &Call,
-        wanted: usize,
-        rows: &mut RowBatch,
-    ) -> Result<usize> {
-        let (mut count, mut counted_rows) = (0, 0);
-        while count < wanted {
-            if let Some(row) = rows.get(self.next_row + counted_rows) {
-                let sent_cells = if counted_rows == 0 { self.next_cell } else { 0 };
-                count += (row.len() - sent_cells).div_ceil(self.batch_size);
-                counted_rows += 1;
-                continue;
-            }
-            if self.next_row > 0 {
-                let all = mem::take(rows);
-                all.iter().skip(mem::take(&mut self.next_row)).for_each(|row| rows.push_copy(row));
-            }
-            match &mut self.source {
-                Source::Finished => break,
-                _ if rows.size() > MAX_REQUEST => break,
-                Source::Parked(rest) => {
-                    self.source = Source::Open(store.scan(call, &self.table, Scan::clone(rest))?);
-                }
-                Source::Open(stream) => {
-                    call.check_cancelled()?;
-                    if !stream.next_page(call, wanted - count, rows)? {
-                        self.source = Source::Finished;
-                    }
-                }
-            }
-        }
-        Ok(count.min(wanted))
-    }
-
-    fn send(&mut self, rows: &RowBatch, mut count: usize, reply: &mut Writer) {
-        begin_list(reply, 0, count);
-        while let Some(row) = rows.get(self.next_row) {
-            let mut cells = row.cells().skip(self.next_cell);
-            while cells.len() > 0 {
-                if count == 0 {
-                    self.next_cell = row.len() - cells.len();
-                    return;
-                }
-                let partial = cells.len() > self.batch_size;
-                self.shape.write(
-                    reply,
-                    Some(row.key()),
-                    cells.by_ref().take(self.batch_size),
-                    partial,
-                );
-                count -= 1;
-            }
-            (self.next_row, self.next_cell) = (self.next_row + 1, 0);
-        }
+        key: &[u8],
+        cells: impl ExactSizeIterator<Item = Cell<'a>>,
+        partial: bool,
+    ) {
+        self.shape.write(self.reply, Some(key), cells, partial);
     }
 }
 

@@ -11,8 +11,9 @@ use widerow_core::{
 
 use super::ServerOptions;
 use super::dispatch::Service;
-use super::scanners::Scanners;
+use super::scanner::Scanner;
 use super::slow_log::SlowLog;
+use crate::gateway::Scanners;
 use crate::native;
 
 /// What all connections of one server share.
@@ -23,7 +24,7 @@ pub(super) struct Shared {
     pub address: SocketAddr,
     /// When the server started, in milliseconds since 1970.
     pub started: i64,
-    pub scanners: Scanners,
+    pub scanners: Scanners<Scanner>,
     pub slow_log: SlowLog,
     pub native: native::Service,
     /// Set when no new call should start.
@@ -53,7 +54,7 @@ pub(super) struct Session<'a> {
     pub shared: &'a Shared,
     pub peer: SocketAddr,
     /// The address that the peer connected to.
-    local: SocketAddr,
+    pub local: SocketAddr,
     pub call: Call,
     /// Cancelled once the peer has left.
     pub hung_up: Cancel,
@@ -154,6 +155,6 @@ fn checked<'a>(last: &'a mut Option<TableName>, name: &[u8]) -> Result<&'a Table
 }
 
 /// Milliseconds since 1970.
-pub(super) fn milliseconds(time: SystemTime) -> i64 {
+pub fn milliseconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64
 }

@@ -4,13 +4,18 @@ use widerow_core::filter::{ColumnTest, Comparator, Comparison, Decimal, FuzzyKey
 use widerow_core::limits::{self, MAX_FILTER, MAX_FILTER_DEPTH};
 use widerow_core::{Error, Filter, Result};
 
-use super::protobuf::{Message, damaged};
 use super::{BIT_OPS, MUST_PASS_ALL, MUST_PASS_ONE, PACKAGE};
+use crate::gateway::protobuf::{Message, damaged};
 use crate::hbase::structs::COMPARE_OPS;
 
 pub(crate) fn decode(bytes: &[u8]) -> Result<Filter> {
     limits::check_size("the filter", bytes.len(), MAX_FILTER)?;
-    let filter = filter(bytes, 1)?;
+    let filter = filter(bytes, 1).map_err(|error| match error == damaged() {
+        true => Error::invalid(
+            "filterBytes is not one of HBase's protobuf filters; text goes in filterString",
+        ),
+        false => error,
+    })?;
     filter.validate().map(|()| filter)
 }
 
@@ -42,7 +47,7 @@ fn filter(bytes: &[u8], level: usize) -> Result<Filter> {
     let compared = || comparison(&m.message(1)?, 1);
     Ok(match class {
         "FilterList" => {
-            let list = members(m.repeated(2), level + 1)?;
+            let list = members(m.repeated(2).map(inner))?;
             match m.number(1) {
                 MUST_PASS_ALL => Filter::And(list),
                 MUST_PASS_ONE => Filter::Or(list),
@@ -114,11 +119,12 @@ fn filter(bytes: &[u8], level: usize) -> Result<Filter> {
     })
 }
 
-/// A few bytes of regex can compile to megabytes, so a list is checked each time it has doubled.
-fn members<'a>(encoded: impl Iterator<Item = &'a [u8]>, level: usize) -> Result<Vec<Filter>> {
+/// Collects the members of a filter list. A few bytes of regex can compile to megabytes, so the
+/// list is checked each time it has doubled.
+pub fn members(decoded: impl Iterator<Item = Result<Filter>>) -> Result<Vec<Filter>> {
     let mut list = Vec::new();
-    for bytes in encoded {
-        list.push(filter(bytes, level)?);
+    for filter in decoded {
+        list.push(filter?);
         if list.len().is_power_of_two() {
             Filter::And(list.clone()).validate()?;
         }

@@ -3,8 +3,8 @@
 use widerow_core::filter::{ColumnTest, Comparator, Comparison, Decimal, FuzzyKey, Pattern};
 use widerow_core::{Error, Filter, Result};
 
-use super::protobuf::Builder;
 use super::{BIT_OPS, MUST_PASS_ALL, MUST_PASS_ONE, PACKAGE};
+use crate::gateway::protobuf::Builder;
 use crate::hbase::structs::COMPARE_OPS;
 
 const NO_OP: u64 = COMPARE_OPS.len() as u64;

@@ -2,9 +2,8 @@
 //!
 //! A filter or comparator is a message of its class name (1) and its own message (2).
 
-mod decode;
+pub(crate) mod decode;
 mod encode;
-mod protobuf;
 
 use widerow_core::filter::BitOp;
 
@@ -23,6 +22,7 @@ mod tests {
     use widerow_core::{ErrorKind, Filter};
 
     use super::*;
+    use crate::gateway::protobuf;
 
     #[test]
     fn what_the_java_client_sends_is_read_and_survives_the_round_trip() {

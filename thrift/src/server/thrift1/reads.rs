@@ -125,7 +125,7 @@ fn open(
 
 pub fn fetch(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => id: i32, 2 => count: Option<i32>);
-    session.shared.scanners.fetch(id, session, count.unwrap_or(1), reply)
+    session.shared.scanners.with(id, |scanner| scanner.fetch(session, count.unwrap_or(1), reply))
 }
 
 pub fn close(session: &mut Session, args: &mut Reader, _: &mut Writer) -> Result<()> {

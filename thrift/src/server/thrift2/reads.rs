@@ -130,7 +130,7 @@ pub fn open_scanner(session: &mut Session, args: &mut Reader, reply: &mut Writer
 
 pub fn fetch(session: &mut Session, args: &mut Reader, reply: &mut Writer) -> Result<()> {
     read_fields!(args; 1 => id: i32, 2 => count: Option<i32>);
-    session.shared.scanners.fetch(id, session, count.unwrap_or(1), reply)
+    session.shared.scanners.with(id, |scanner| scanner.fetch(session, count.unwrap_or(1), reply))
 }
 
 /// Unlike Thrift1's, it succeeds for an unknown id.

@@ -1,4 +1,4 @@
-//! As much of protobuf as filters need: numbered fields that hold a number or bytes.
+//! As much of protobuf as filters and REST need: numbered fields that hold a number or bytes.
 
 use widerow_core::{Error, Result};
 
@@ -9,29 +9,37 @@ const FIXED_64: u64 = 1;
 const BYTES: u64 = 2;
 const FIXED_32: u64 = 5;
 
+/// What a field holds.
 #[derive(Clone, Copy)]
-enum Value<'a> {
+pub enum Value<'a> {
+    /// A varint.
     Number(u64),
+    /// Bytes, text, a message or a fixed-width number.
     Bytes(&'a [u8]),
 }
 
-/// A parsed message. An absent field reads as zero or empty; of a repeated one the last counts.
-pub(super) struct Message<'a>(Vec<(u64, Value<'a>)>);
+/// The fields of a message with their numbers, one at a time.
+pub fn fields(bytes: &[u8]) -> impl Iterator<Item = Result<(u64, Value<'_>)>> {
+    read_each(bytes, |reader| {
+        let tag = reader.varint()?;
+        let value = match tag & 7 {
+            VARINT => Value::Number(reader.varint()?),
+            BYTES => Value::Bytes(reader.binary()?),
+            FIXED_64 => Value::Bytes(reader.take(8)?),
+            FIXED_32 => Value::Bytes(reader.take(4)?),
+            _ => return Err(Malformed::Invalid("an unknown wire type")),
+        };
+        Ok((tag >> 3, value))
+    })
+}
 
+/// A parsed message. An absent field reads as zero or empty; of a repeated one the last counts.
+pub struct Message<'a>(Vec<(u64, Value<'a>)>);
+
+#[expect(missing_docs, reason = "each reads the field `id` as its name says")]
 impl<'a> Message<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
-        let field = |reader: &mut Reader<'a>| {
-            let tag = reader.varint()?;
-            let value = match tag & 7 {
-                VARINT => Value::Number(reader.varint()?),
-                BYTES => Value::Bytes(reader.binary()?),
-                FIXED_64 => Value::Bytes(reader.take(8)?),
-                FIXED_32 => Value::Bytes(reader.take(4)?),
-                _ => return Err(Malformed::Invalid("an unknown wire type")),
-            };
-            Ok((tag >> 3, value))
-        };
-        read_all(bytes, field).map(Message)
+        fields(bytes).collect::<Result<_>>().map(Message)
     }
 
     fn values(&self, id: u64) -> impl Iterator<Item = Value<'a>> {
@@ -59,7 +67,11 @@ impl<'a> Message<'a> {
         for value in self.values(id) {
             match value {
                 Value::Number(number) => numbers.push(number),
-                Value::Bytes(packed) => numbers.extend(read_all(packed, Reader::varint)?),
+                Value::Bytes(packed) => {
+                    for number in read_each(packed, Reader::varint) {
+                        numbers.push(number?);
+                    }
+                }
             }
         }
         Ok(numbers)
@@ -86,28 +98,41 @@ impl<'a> Message<'a> {
 }
 
 /// Thrift's compact protocol spells numbers and lengths as protobuf does.
-fn read_all<'a, T>(
+fn read_each<'a, T>(
     bytes: &'a [u8],
     read: impl Fn(&mut Reader<'a>) -> Decoded<T>,
-) -> Result<Vec<T>> {
+) -> impl Iterator<Item = Result<T>> {
     let mut reader = Reader::new(bytes, Protocol::Compact);
-    let mut all = Vec::new();
-    while reader.position() < bytes.len() {
-        all.push(read(&mut reader).map_err(|_| damaged())?);
-    }
-    Ok(all)
+    let mut failed = false;
+    std::iter::from_fn(move || {
+        let next = (!failed && reader.position() < bytes.len()).then(|| read(&mut reader))?;
+        failed = next.is_err();
+        Some(next.map_err(|_| damaged()))
+    })
 }
 
-pub(super) fn damaged() -> Error {
-    Error::invalid("filterBytes is not one of HBase's protobuf filters; text goes in filterString")
+/// The error for bytes that are not the message expected.
+pub fn damaged() -> Error {
+    Error::invalid("the protobuf message is malformed")
 }
 
 /// A message under construction.
-pub(super) struct Builder(Vec<u8>);
+#[derive(Default)]
+pub struct Builder(Vec<u8>);
 
+#[expect(missing_docs, reason = "each adds the field `id` as its name says")]
 impl Builder {
     pub fn new() -> Self {
-        Builder(Vec::new())
+        Builder::default()
+    }
+
+    /// Goes on writing at the end of `bytes`.
+    pub fn after(bytes: Vec<u8>) -> Self {
+        Builder(bytes)
+    }
+
+    pub fn double(self, id: u64, number: f64) -> Self {
+        self.varint(id << 3 | FIXED_64).raw(&number.to_le_bytes())
     }
 
     pub fn number(self, id: u64, number: impl Into<u64>) -> Self {

@@ -7,30 +7,34 @@ use std::time::{Duration, Instant};
 use widerow_core::sync::Mutex;
 use widerow_core::{Error, ErrorKind, Result};
 
-use super::scanner::Scanner;
-use super::session::Session;
-use crate::wire::Writer;
+use super::Cursor;
 
 /// With more scanners than this, some client is not closing them, and idle ones are closed early.
 const CROWD: usize = 100_000;
 
-#[derive(Default)]
-pub(super) struct Scanners(Mutex<Table>);
+/// Open scanners, each a [`Cursor`] with whatever else its gateway needs.
+pub struct Scanners<S>(Mutex<Table<S>>);
 
-#[derive(Default)]
-struct Table {
-    open: HashMap<i32, Arc<Mutex<Lease>>>,
+struct Table<S> {
+    open: HashMap<i32, Arc<Mutex<Lease<S>>>>,
     next_id: i32,
 }
 
-struct Lease {
-    scanner: Scanner,
+struct Lease<S> {
+    scanner: S,
     renewed: Instant,
 }
 
-impl Scanners {
+impl<S> Default for Scanners<S> {
+    fn default() -> Self {
+        // A client that outlives a restart should not find another's scanner under its old id.
+        Scanners(Mutex::new(Table { open: HashMap::new(), next_id: fastrand::i32(0..) }))
+    }
+}
+
+impl<S: AsMut<Cursor>> Scanners<S> {
     /// Keeps `scanner` and returns its id.
-    pub fn add(&self, scanner: Scanner) -> i32 {
+    pub fn add(&self, scanner: S) -> i32 {
         let lease = Arc::new(Mutex::new(Lease { scanner, renewed: Instant::now() }));
         let mut table = self.0.lock();
         loop {
@@ -43,21 +47,16 @@ impl Scanners {
         }
     }
 
-    /// See [`Scanner::fetch`].
-    pub fn fetch(
-        &self,
-        id: i32,
-        session: &mut Session,
-        wanted: i32,
-        reply: &mut Writer,
-    ) -> Result<()> {
+    /// Runs `fetch` on the scanner `id`, and renews its lease.
+    pub fn with<T>(&self, id: i32, fetch: impl FnOnce(&mut S) -> Result<T>) -> Result<T> {
         let lease = self.0.lock().open.get(&id).cloned().ok_or_else(|| unknown(id))?;
         let mut lease = lease.lock();
-        let fetched = lease.scanner.fetch(session, wanted, reply);
+        let fetched = fetch(&mut lease.scanner);
         lease.renewed = Instant::now();
         fetched
     }
 
+    /// Forgets the scanner `id`, or fails if there is none.
     pub fn close(&self, id: i32) -> Result<()> {
         let closed = self.0.lock().open.remove(&id);
         closed.map(drop).ok_or_else(|| unknown(id))
@@ -72,7 +71,7 @@ impl Scanners {
             let Some(mut lease) = lease.try_lock() else { continue };
             match lease.renewed.elapsed() {
                 unused if unused >= longest => drop(self.close(id)),
-                unused if unused >= idle => lease.scanner.park(),
+                unused if unused >= idle => lease.scanner.as_mut().park(),
                 _ => {}
             }
         }
