@@ -245,9 +245,10 @@ impl Connection {
         slow_call(py, || self.db.reset_clock())
     }
 
-    /// Lets HBase Thrift clients use this store, on background threads.
+    /// Lets HBase clients use this store, on background threads.
     ///
     /// thrift: "host:port", by default "127.0.0.1:9090". Port 0 picks a free one.
+    /// http: the same for the REST gateway, the status page and metrics; off by default.
     #[pyo3(signature = (**addresses))]
     fn serve(this: &Bound<'_, Self>, addresses: Option<&Bound<'_, PyDict>>) -> Result<Server> {
         let mut options = ServeOptions::default();

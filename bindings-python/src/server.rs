@@ -29,6 +29,18 @@ impl Server {
         self.server.thrift_address().map(|address| address.to_string())
     }
 
+    /// The port of the REST gateway, the status page and metrics, or None if HTTP is off.
+    #[getter]
+    fn http_port(&self) -> Option<u16> {
+        self.server.http_port()
+    }
+
+    /// `host:port` for HTTP clients, or None if HTTP is off.
+    #[getter]
+    fn http_address(&self) -> Option<String> {
+        self.server.http_address().map(|address| address.to_string())
+    }
+
     /// Stops listening and drops the clients. The store stays open.
     fn stop(&self, py: Python<'_>) {
         py.detach(|| self.server.stop());

@@ -17,7 +17,7 @@ use crate::store_options::StoreOptions;
 
 const STOP_SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
 
-/// Serve a store to HBase's Thrift clients, until SIGINT or SIGTERM
+/// Serve a store to HBase's Thrift and REST clients, until SIGINT or SIGTERM
 #[derive(Args)]
 pub(crate) struct Serve {
     /// A folder (created if absent), memory: or thrift://host:port
@@ -25,6 +25,9 @@ pub(crate) struct Serve {
     /// Where Thrift1 and Thrift2 clients connect, or "off". Port 0 takes a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:9090")]
     thrift: String,
+    /// Where the REST gateway, the status page (/ui) and metrics (/metrics) are served, or "off"
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8080")]
+    http: String,
     #[command(flatten)]
     store: StoreOptions,
     /// How much to log to standard error: off, error, warn, info or debug
@@ -43,8 +46,11 @@ impl Serve {
         let db = self.store.options().connect(&self.target)?;
         let mut signals =
             Signals::new(STOP_SIGNALS).map_err(|error| Error::io("watch for signals", error))?;
-        let server = db.serve(&ServeOptions { thrift: unless_off(self.thrift) })?;
+        let listeners =
+            ServeOptions { thrift: unless_off(self.thrift), http: unless_off(self.http) };
+        let server = db.serve(&listeners)?;
         announce("thrift", server.thrift_address())?;
+        announce("http", server.http_address())?;
 
         signals.forever().next();
         tracing::info!("stopping; a second signal ends the process at once");

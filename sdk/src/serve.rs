@@ -12,18 +12,25 @@ use crate::{Connection, Error, ErrorKind, Result};
 pub struct ServeOptions {
     /// The address for both of HBase's Thrift services; `127.0.0.1:9090` by default.
     pub thrift: Option<String>,
+    /// The address for the REST gateway, the status page and metrics; off by default.
+    pub http: Option<String>,
 }
 
 impl Default for ServeOptions {
     fn default() -> Self {
-        ServeOptions { thrift: Some(ServerOptions::default().address) }
+        ServeOptions { thrift: Some(ServerOptions::default().address), http: None }
     }
 }
 
 impl ServeOptions {
     /// Only Thrift, at `address`.
     pub fn thrift(address: impl Into<String>) -> Self {
-        ServeOptions { thrift: Some(address.into()) }
+        ServeOptions { thrift: Some(address.into()), http: None }
+    }
+
+    /// Only HTTP, at `address`.
+    pub fn http(address: impl Into<String>) -> Self {
+        ServeOptions { thrift: None, http: Some(address.into()) }
     }
 
     /// Sets a listener's address by name. `off` or `none` turns it off.
@@ -32,7 +39,12 @@ impl ServeOptions {
         let address = (!off).then(|| address.to_owned());
         match name {
             "thrift" => self.thrift = address,
-            _ => return Err(Error::invalid(format!("unknown listener {name:?}; use thrift"))),
+            "http" => self.http = address,
+            _ => {
+                return Err(Error::invalid(format!(
+                    "unknown listener {name:?}; use thrift or http"
+                )));
+            }
         }
         Ok(())
     }
@@ -47,6 +59,7 @@ pub struct Server {
 
 struct Listeners {
     thrift: Option<widerow_thrift::Server>,
+    http: Option<widerow_http::Server>,
     process: u32,
 }
 
@@ -56,6 +69,7 @@ impl Listeners {
             // A forked child has none of the threads, and shares the sockets with its parent.
             return std::mem::forget(self);
         }
+        self.http.iter().for_each(widerow_http::Server::stop);
         self.thrift.iter().for_each(widerow_thrift::Server::stop);
     }
 }
@@ -90,16 +104,30 @@ impl Connection {
     /// # Ok::<(), widerow::Error>(())
     /// ```
     pub fn serve(&self, options: &ServeOptions) -> Result<Server> {
-        if options.thrift.is_none() {
+        if options.thrift.is_none() && options.http.is_none() {
             return Err(Error::invalid("every listener is off; give one an address"));
         }
         let durability = self.call().durability;
-        let thrift = options.thrift.clone().map(|address| {
-            let options = ServerOptions { address, durability, ..ServerOptions::default() };
-            widerow_thrift::Server::start(self.store().clone(), options)
-        });
+        let at = |address: &String| ServerOptions {
+            address: address.clone(),
+            durability,
+            ..ServerOptions::default()
+        };
+        let store = self.store();
+        let http = options
+            .http
+            .as_ref()
+            .map(|address| widerow_http::Server::start(store.clone(), at(address)));
+        let http = http.transpose()?;
+        // Thrift calls are timed only when there is somewhere to show the figures.
+        let store =
+            http.as_ref().map_or_else(|| store.clone(), widerow_http::Server::metered_store);
+        let thrift = options
+            .thrift
+            .as_ref()
+            .map(|address| widerow_thrift::Server::start(store, at(address)));
         let listeners =
-            Arc::new(Listeners { thrift: thrift.transpose()?, process: std::process::id() });
+            Arc::new(Listeners { thrift: thrift.transpose()?, http, process: std::process::id() });
         let added = self.shared.servers.lock().as_mut().map(|all| all.push(listeners.clone()));
         added.ok_or_else(|| Error::new(ErrorKind::Closed, "the connection is closed"))?;
         Ok(Server { listeners, connection: self.clone() })
@@ -115,6 +143,16 @@ impl Server {
     /// The port that Thrift clients reach.
     pub fn thrift_port(&self) -> Option<u16> {
         self.thrift_address().map(|address| address.port())
+    }
+
+    /// The address of the REST gateway, the status page and metrics.
+    pub fn http_address(&self) -> Option<SocketAddr> {
+        self.listeners.http.as_ref().map(widerow_http::Server::local_addr)
+    }
+
+    /// The port of the REST gateway, the status page and metrics.
+    pub fn http_port(&self) -> Option<u16> {
+        self.http_address().map(|address| address.port())
     }
 
     /// Stops listening and drops the clients. The store stays open.

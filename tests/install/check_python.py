@@ -54,7 +54,7 @@ def test_install(route, root, tools, tmp_path):
     package = next(tools.parent.glob("lib/python*/site-packages/widerow"))
     assert (package / "py.typed").exists() and (package / "_native.pyi").exists()
 
-    command = [tools / "widerow", "serve", "data", "--thrift", "127.0.0.1:0"]
+    command = [tools / "widerow", "serve", "data", "--thrift", "127.0.0.1:0", "--http", "off"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert "thrift://127.0.0.1:" in server.stdout.readline()

@@ -61,7 +61,7 @@ def test_a_bad_address_or_flag_is_named(widerow, served):
         (["--thrift", "127.0.0.1:0", "--durability", "tape"], 2, 'use "disk" or "process"'),
         (["--thrift", "127.0.0.1:0", "--cache-size", "lots"], 2, "--cache-size"),
     ]:
-        run = widerow("serve", "memory:", *flags)
+        run = widerow("serve", "memory:", "--http", "off", *flags)
         assert (run.returncode, run.stdout) == (code, "")
         assert cause in run.stderr
 

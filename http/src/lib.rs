@@ -1,0 +1,17 @@
+//! One HTTP port over any [`widerow_core::Store`]: HBase's REST gateway, a status page, Prometheus
+//! metrics and a health check.
+//!
+//! One thread moves bytes for every connection. Handlers are plain blocking functions from a
+//! request to a reply, and run on a pool of threads.
+
+mod exchange;
+mod failure;
+mod format;
+mod monitor;
+mod reply;
+mod request;
+mod rest;
+mod routes;
+mod server;
+
+pub use server::Server;
