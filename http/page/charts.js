@@ -1,6 +1,7 @@
 const latency = (title, operation) => ({
   title,
   format: duration,
+  axis: logarithmicAxis,
   series: { median: (at) => at.calls[operation].p50, p99: (at) => at.calls[operation].p99 },
 });
 
@@ -23,7 +24,7 @@ const CHARTS = [
   {
     title: 'Memstore',
     format: bytes,
-    binary: true,
+    axis: binaryAxis,
     series: { used: (at) => at.store?.memstore },
     note: (stats) => stats && `Budget ${bytes(stats.memstore_budget)}; ${bytes(stats.log_bytes)} of log`,
   },
@@ -36,7 +37,7 @@ const CHARTS = [
   {
     title: 'Compaction',
     format: (value) => `${bytes(value)}/s`,
-    binary: true,
+    axis: binaryAxis,
     series: { flush: (at) => at.store?.flushed, compact: (at) => at.store?.compacted },
     note: (stats) =>
       stats &&
@@ -49,24 +50,41 @@ function pageLatency(last) {
   return p50 ? `A page of a scan: median ${duration(p50)}, p99 ${duration(p99)}` : 'Time spent in the store';
 }
 
-function roundUp(value, binary) {
-  if (value === 0) return 0;
-  if (binary) return 2 ** Math.ceil(Math.log2(value));
-  const power = 10 ** Math.floor(Math.log10(value));
-  return [1, 2, 4, 6, 10].find((step) => step * power >= value) * power;
+// An axis is the values to mark, and how far up the chart a value lies, from 0 to 1.
+function linearAxis(top) {
+  return { marks: top ? [0, top / 2, top] : [0], height: (value) => value / (top || 1) };
+}
+
+function binaryAxis(values) {
+  return linearAxis(2 ** Math.ceil(Math.log2(largest(values))));
+}
+
+function decimalAxis(values) {
+  const peak = largest(values);
+  const power = 10 ** Math.floor(Math.log10(peak));
+  return linearAxis([1, 2, 3, 4, 6, 10].find((step) => step * power >= peak) * power);
+}
+
+// One slow call would flatten a linear chart of latencies.
+function logarithmicAxis(values) {
+  if (!values.length) return linearAxis(0);
+  const low = Math.floor(Math.log10(Math.min(...values)));
+  const half = Math.max(1, Math.ceil((Math.log10(largest(values)) - low) / 2));
+  const marks = [0, 1, 2].map((step) => 10 ** (low + step * half));
+  return { marks, height: (value) => (Math.log10(value) - low) / (2 * half) };
 }
 
 function plot(chart, history) {
   const [left, right, top, bottom] = [56, 370, 8, 84];
   const readers = Object.values(chart.series);
-  const peak = largest(readers.flatMap((read) => history.map((at) => read(at) ?? 0)));
-  const ceiling = roundUp(peak, chart.binary);
+  const values = readers.flatMap((read) => history.map(read)).filter((value) => value != null);
+  const axis = (chart.axis ?? decimalAxis)(values);
   const [oldest, newest] = [history[0]?.age ?? 0, history.at(-1)?.age ?? 0];
   const span = Math.max(10, oldest - newest);
   const x = (age) => right - ((age - newest) / span) * (right - left);
-  const y = (value) => bottom - (value / (ceiling || 1)) * (bottom - top);
+  const y = (value) => bottom - axis.height(value) * (bottom - top);
 
-  const grid = (ceiling ? [0, ceiling / 2, ceiling] : [0]).flatMap((value) => [
+  const grid = axis.marks.flatMap((value) => [
     svg('line', { x1: left, x2: right, y1: y(value), y2: y(value) }),
     svg('text', { x: left - 6, y: y(value) + 3, 'text-anchor': 'end' }, value ? chart.format(value) : '0'),
   ]);

@@ -19,7 +19,7 @@ function scaled(value, step, units) {
   return Number(value.toPrecision(value < 10 ? 2 : 3)) + units[unit];
 }
 const bytes = (value) => scaled(value, 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB']);
-const perSecond = (value) => `${scaled(value, 1000, ['', 'k', 'M'])}/s`;
+const perSecond = (value) => `${scaled(value < 10 ? value : Math.round(value), 1000, ['', 'k', 'M'])}/s`;
 const duration = (seconds) => scaled(seconds * 1e6, 1000, [' µs', ' ms', ' s']);
 
 async function fetchJson(path, signal) {

@@ -45,7 +45,7 @@ function regionTile(table, region, size, hottest) {
   const tile = html(
     'button',
     { class: heat > 0.8 ? 'region hot' : 'region', title, 'data-table': table.name, 'data-start': region.start },
-    html('span', {}, region.start || '…'),
+    html('span', {}, region.start || '(start)'),
     html('span', {}, perSecond(region.rate)),
   );
   tile.style.flexGrow = size ? (1000 * region.bytes) / size + 1 : 1;
@@ -57,7 +57,7 @@ function tableStrip(table, hottest) {
   const size = sum(table.regions, (region) => region.bytes);
   const rate = table.enabled ? perSecond(sum(table.regions, (region) => region.rate)) : 'disabled';
   const name = html('button', { class: 'name', 'data-table': table.name, 'data-start': '' }, table.name);
-  const families = html('span', { class: 'quiet' }, ` ${table.families.join(', ')}`);
+  const families = html('span', { class: 'quiet' }, ` ${table.families.map((family) => `${family}:`).join(' ')}`);
   const facts = [plural(table.regions.length, 'region'), bytes(size), rate].join(' · ');
   const strip = html('div', { class: 'strip' });
   for (const region of table.regions) strip.append(regionTile(table, region, size, hottest));

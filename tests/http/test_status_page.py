@@ -15,11 +15,11 @@ VALUE = "</td><script>alert(2)</script><b>&amp;</b>"
 def fill(db):
     rng = random.Random(1)
     months = [f"2026-{month:02}" for month in range(6, 13)]
-    events = db.create_table("events", {"e": {}}, splits=months[1:])
+    events = db.create_table("events", {"log": {}}, splits=months[1:])
     with events.batch() as batch:
         for month in months:
             for i in range(rng.randrange(500, 1500)):
-                batch.put(f"{month}-{i:06}", {"e:body": rng.randbytes(1500)})
+                batch.put(f"{month}-{i:06}", {"log:body": rng.randbytes(1500)})
     users = db.create_table("users", {"profile": {}}, splits=[f"u{i}" for i in range(1, 8)])
     with users.batch() as batch:
         for region in range(8):
@@ -43,7 +43,7 @@ def keep_busy(port, stop):
     while not stop.wait(0.05):
         with events.batch() as batch:
             for _ in range(40):
-                batch.put(f"2026-12-{rng.randrange(3000):06}", {"e:body": rng.randbytes(500)})
+                batch.put(f"2026-12-{rng.randrange(3000):06}", {"log:body": rng.randbytes(500)})
         for _ in range(rng.randrange(10, 30)):
             users.row(f"u{rng.randrange(8)}{rng.randrange(300):04}")
         list(users.scan(row_start=f"u{rng.randrange(8)}", limit=10))
@@ -52,7 +52,7 @@ def keep_busy(port, stop):
 
 def test_a_busy_store_shows_its_hot_spot_and_stored_html_as_text(tmp_path, require, run_node):
     chromium, stop = require("chromium"), threading.Event()
-    with widerow.connect(tmp_path, memstore_size=8 << 20) as db, ThreadPoolExecutor() as pool:
+    with widerow.connect(tmp_path, memstore_size=2 << 20) as db, ThreadPoolExecutor() as pool:
         fill(db)
         server = db.serve(thrift="127.0.0.1:0", http="127.0.0.1:0")
         load = pool.submit(keep_busy, server.thrift_port, stop)
