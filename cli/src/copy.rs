@@ -31,7 +31,7 @@ pub(crate) struct Copy {
     /// Afterwards compare each table with its copy, cell by cell
     #[arg(long)]
     verify: bool,
-    /// Leave out settings that widerow lacks, such as KEEP_DELETED_CELLS
+    /// Leave out what the destination lacks, such as KEEP_DELETED_CELLS or an index
     #[arg(long)]
     drop_unsupported: bool,
 }

@@ -38,14 +38,19 @@ impl CopyPlan {
                 problems.push(problem);
                 CopyStart::Present
             });
-            if start != CopyStart::Present && !destination.is_hbase() {
-                for setting in remove_unsupported(&mut schema) {
+            if start != CopyStart::Present {
+                let (lacking, settings) = match destination.is_hbase() {
+                    true => ("HBase", remove_indexes(&mut schema)),
+                    false => ("widerow", remove_unsupported(&mut schema)),
+                };
+                for setting in settings {
                     if options.drop_unsupported {
                         plan.warnings.push(format!("leaving out {setting}"));
                     } else {
                         let advice = "copy without it by --drop-unsupported";
-                        problems
-                            .push(Error::unsupported(format!("widerow lacks {setting}; {advice}")));
+                        problems.push(Error::unsupported(format!(
+                            "{lacking} lacks {setting}; {advice}"
+                        )));
                     }
                 }
             }
@@ -82,6 +87,11 @@ fn start(existing: Option<TableSchema>, source: &Connection, resume: bool) -> Re
         ErrorKind::AlreadyExists,
         format!("table \"{name}\" in the destination {problem}"),
     ))
+}
+
+fn remove_indexes(schema: &mut TableSchema) -> Vec<String> {
+    let names = std::mem::take(&mut schema.indexes).into_keys();
+    names.map(|name| format!("the index {name} of table \"{}\"", schema.name)).collect()
 }
 
 /// Removes the settings that widerow refuses, and describes each.

@@ -1,6 +1,8 @@
 //! Copies, their resumption and their verification.
 
-use widerow::{CopyOptions, CopyPlan, CopyStart, Difference, Op, Query, TableCopy};
+use widerow::{
+    Column, CopyOptions, CopyPlan, CopyStart, Difference, Op, Query, SchemaChange, TableCopy,
+};
 
 use super::gateway::Gateway;
 use super::*;
@@ -72,6 +74,28 @@ fn a_copy_to_hbase_keeps_the_latest_of_equal_timestamps_and_counts_the_rest() {
     let mut expected = dump(&source, "zoo:pets");
     expected.retain(|cell| !cell.contains("first"));
     assert_eq!(dump(&gateway.db, "zoo:pets"), expected);
+}
+
+#[test]
+fn an_index_is_copied_or_reported_before_anything_is_written() {
+    let (source, destination, gateway) = (memory(), memory(), Gateway::start());
+    let name = filled(&source, 3).name().clone();
+    let index = vec![SchemaChange::AddIndex("by_a".into(), Column::parse("f:a"))];
+    source.admin().alter_table(name.clone(), index.clone()).unwrap();
+    plan(&source, &destination, false).unwrap()[0].run(|_| {}).unwrap();
+    assert!(
+        destination.table("t").unwrap().describe().unwrap().schema.indexes.contains_key("by_a")
+    );
+
+    let hbase = gateway.connect();
+    let error = plan(&source, &hbase, false).err().unwrap();
+    assert!(error.message().contains("HBase lacks the index by_a"), "{error}");
+    let options = CopyOptions { drop_unsupported: true, ..CopyOptions::default() };
+    assert_eq!(
+        CopyPlan::new(&source, &hbase, &options).unwrap().tables[0].run(|_| {}).unwrap().rows,
+        3
+    );
+    assert_eq!(kind(hbase.admin().alter_table(name, index)), ErrorKind::Unsupported);
 }
 
 #[test]
