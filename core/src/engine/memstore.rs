@@ -27,7 +27,7 @@ const MERGE_AT: usize = 4;
 /// Fragments this small merge whatever their sizes.
 const SMALL_FRAGMENT: usize = 256;
 /// Bounds how long one write can hold the lock.
-const LARGEST_MERGE: usize = 4 << 20;
+const LARGEST_MERGE: usize = 8 << 20;
 /// Small enough that the allocator reuses chunks rather than mapping new ones.
 const LARGEST_CHUNK: usize = 96 << 10;
 /// A row's share of a half-full tree node, and a layer's of a vector that doubles.
@@ -147,7 +147,8 @@ fn merge_top(
 ) -> Option<u32> {
     let mut total = fragment.len();
     let alike = stack(layers, top, u64::MAX).take_while(move |layer| {
-        let fits = layer.fragment.len() <= total.max(SMALL_FRAGMENT);
+        // With no slack, writes that each came out a little smaller would never merge.
+        let fits = layer.fragment.len() <= (2 * total).max(SMALL_FRAGMENT);
         total += layer.fragment.len();
         fits && total <= LARGEST_MERGE
     });
@@ -308,5 +309,38 @@ impl Memstore {
             range.start = RowRange::successor(key);
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::fragment::{Entry, Kind};
+
+    /// A merged fragment can be larger than its parts together, which once stopped all merging.
+    #[test]
+    fn a_row_keeps_few_fragments_whatever_the_sizes_of_its_writes() {
+        for columns_in in [|_| 1, |_| 400, |write| 300 - write] as [fn(usize) -> usize; 3] {
+            let (memstore, mut space) = (Memstore::default(), MergeSpace::default());
+            for write in 0..256 {
+                let (mut builder, mut fragment) = (FragmentBuilder::default(), Vec::new());
+                for column in 0..columns_in(write) {
+                    let qualifier = &(write * 1000 + column).to_be_bytes();
+                    builder.push(Entry {
+                        qualifier,
+                        timestamp: write as i64,
+                        kind: Kind::Put,
+                        ttl: None,
+                        value: b"v",
+                    });
+                }
+                builder.finish(b"row", false, &mut fragment);
+                let stamp = Stamp { start: 0, end: 1, retention: Retention::KEEP_ALL };
+                memstore.insert(std::iter::once(&fragment[..]), &stamp, &mut space);
+                let mut runs = Runs::new();
+                memstore.get(b"row", 1, &mut runs);
+                assert!(runs.len() <= 9, "{} fragments after {write} writes", runs.len());
+            }
+        }
     }
 }

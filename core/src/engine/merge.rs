@@ -11,6 +11,8 @@ use crate::{Result, blocking};
 
 /// Below every timestamp: a marker that hides nothing.
 const NONE: i64 = -1;
+/// Each run beyond these counts as waste.
+const USUAL_RUNS: usize = 3;
 const STEPS_BEFORE_ANNOUNCING: u64 = 4096;
 
 /// A run that has entries in the current column.
@@ -37,7 +39,7 @@ pub(crate) struct Merger<'r, 'a> {
     /// The member whose current entry was last handed out.
     lent: Option<usize>,
     versions: u32,
-    /// Markers and dead cells passed over: work that a compaction would save.
+    /// Markers, dead cells and extra runs dealt with: work that a compaction would save.
     pub wasted: u64,
     steps: u64,
 }
@@ -45,7 +47,7 @@ pub(crate) struct Merger<'r, 'a> {
 impl<'r, 'a> Merger<'r, 'a> {
     pub fn new(runs: &'r mut [Run<'a>], retention: Retention) -> Self {
         let mut family_floors = SmallVec::new();
-        let (mut family_marker, mut wasted) = (NONE, 0);
+        let (mut family_marker, mut wasted) = (NONE, runs.len().saturating_sub(USUAL_RUNS) as u64);
         for run in runs.iter() {
             if family_marker == i64::MAX {
                 wasted += 1;

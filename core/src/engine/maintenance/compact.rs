@@ -19,7 +19,7 @@ type Wanted<'a> = &'a dyn Fn() -> Result<()>;
 
 enum Task {
     Split(RegionAt),
-    /// Flush and rewrite a region whose reads keep passing over dead rows.
+    /// Flush and rewrite a region whose reads keep passing over dead rows, or merging many sources.
     Purge(RegionAt),
     Compact(RegionAt, usize, Work),
     Index(TableName),
@@ -30,9 +30,9 @@ fn needs_purge(region: &Region) -> bool {
     let wasted = region.activity.wasted.load(Relaxed);
     wasted >= LEAST_WASTE && {
         let in_memory: usize = region.memstores().map(|memstore| memstore.rows()).sum();
-        let in_files: u64 =
-            region.files().map(|f| f.share_of(f.file.info.rows.max(f.file.info.cells / 8))).sum();
-        2 * wasted >= in_memory as u64 + in_files
+        let in_files: u64 = region.files().map(|used| used.share_of(used.file.info.rows)).sum();
+        let bytes = region.file_size() + region.memstore_size() as u64;
+        2 * wasted >= in_memory as u64 + in_files + bytes / 256
     }
 }
 
