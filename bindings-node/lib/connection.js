@@ -30,6 +30,8 @@ function flagOption(options, name) {
   return values.flag(name, values.options(options, [name])[name] ?? false);
 }
 
+const asPath = (place) => (place?.protocol === "file:" ? fileURLToPath(place) : place);
+
 const camelCase = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 class Connection {
@@ -128,6 +130,10 @@ class Connection {
     return this.#change("deleteSnapshot", snapshot);
   }
 
+  async backup(folder) {
+    return admin(this.#native, { backup: asPath(folder) });
+  }
+
   async stats() {
     const stats = Object.entries(await admin(this.#native, { stats: [] }));
     return Object.fromEntries(stats.map(([name, value]) => [camelCase(name), value]));
@@ -164,10 +170,9 @@ class Connection {
 }
 
 async function connect(target, options) {
-  const path = target?.protocol === "file:" ? fileURLToPath(target) : target;
   const settings = JSON.stringify(values.settings("the options", options));
   const [id, handle] = [nextId(), new native.Connection(port)];
-  const opened = handle.open(id, values.text("the target", path), settings);
+  const opened = handle.open(id, values.text("the target", asPath(target)), settings);
   return new Connection(handle, await finish(id, opened));
 }
 

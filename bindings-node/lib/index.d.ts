@@ -128,11 +128,19 @@ export class Connection {
   /** The table must be disabled, unless `disable` asks to disable it for the restore. */
   restoreSnapshot(snapshot: string, options?: { disable?: boolean }): Promise<void>;
   deleteSnapshot(snapshot: string): Promise<void>;
+  /**
+   * Makes `folder` a store that holds every write acknowledged before this call. A repeat into the
+   * same folder copies only what is new.
+   */
+  backup(folder: string | URL): Promise<BackupReport>;
   stats(): Promise<Stats>;
   /** Sets the store's clock back to the system's, after a `ClockSkew` error. */
   resetClock(): Promise<void>;
-  /** Lets network clients join this store. An address is `host:port`; port 0 picks a free one. */
-  serve(listeners?: { thrift?: string }): Promise<Server>;
+  /**
+   * Lets network clients join this store. An address is `host:port`, where port 0 picks a free
+   * one, or `off`. By default Thrift is at `127.0.0.1:9090` and HTTP is off.
+   */
+  serve(listeners?: { thrift?: string; http?: string }): Promise<Server>;
   /** Finishes the writes in flight, stops the servers and closes. Later calls fail as `Closed`. */
   close(): Promise<void>;
   [Symbol.asyncDispose](): Promise<void>;
@@ -142,6 +150,7 @@ export class Connection {
 export class Server {
   private constructor();
   readonly thriftPort: number | null;
+  readonly httpPort: number | null;
   ref(): this;
   unref(): this;
   stop(): Promise<void>;
@@ -178,6 +187,8 @@ export interface ScanOptions extends GetOptions {
   /** Only rows past this key in the scan's direction: give the last key of the page before. */
   after?: Bytes | undefined;
   limit?: number;
+  /** Only rows whose newest value in an indexed column fits every bound given here. */
+  lookup?: { index: string; value?: Bytes; prefix?: Bytes; start?: Bytes; stop?: Bytes };
   /** The most rows to fetch at once. It never changes an answer. */
   pageSize?: number;
   signal?: AbortSignal | undefined;
@@ -284,6 +295,9 @@ export class Table {
   split(key?: Bytes): Promise<void>;
   /** Joins the region that starts at `key` to the one before it. */
   merge(key: Bytes): Promise<void>;
+  /** Indexes a column for `lookup`, and resolves once the existing rows are covered. */
+  createIndex(name: string, column: Bytes, options?: { signal?: AbortSignal }): Promise<void>;
+  dropIndex(name: string): Promise<void>;
 }
 
 /** A key and its cells, or a row that was read, whose newest values are written afresh. */
@@ -351,8 +365,17 @@ export interface TableInfo {
   name: string;
   enabled: boolean;
   families: Record<string, Required<FamilySettings>>;
+  /** The column that each index covers. */
+  indexes: Record<string, string>;
   maxFileSize: number | null;
   readOnly: boolean;
+}
+
+export interface BackupReport {
+  copiedFiles: number;
+  copiedBytes: number;
+  /** Store files that an earlier backup had copied. */
+  keptFiles: number;
 }
 
 export interface Region {

@@ -21,6 +21,7 @@ const SCAN_OPTIONS = [
   "reverse",
   "after",
   "limit",
+  "lookup",
   "pageSize",
   "signal",
   ...GET_OPTIONS,
@@ -28,6 +29,7 @@ const SCAN_OPTIONS = [
 
 const MAX_INTEGER = 2n ** 63n - 1n;
 const RANGE_OPTIONS = ["start", "stop"];
+const LOOKUP_OPTIONS = ["index", "value", "prefix", "start", "stop"];
 
 const unlessInfinite = (count) => (count === Infinity ? MAX_INTEGER : count);
 
@@ -74,6 +76,15 @@ function counter(out, key, column) {
   get(out.tag(Field.Counter).bytes("the column", column), key);
 }
 
+function lookup(out, given) {
+  const { index, value, prefix, start, stop } = values.options(given, LOOKUP_OPTIONS);
+  // A value that is named but undefined is an error, or a missing e-mail would find every user.
+  const hasValue = "value" in given;
+  out.tag(Field.Lookup).bytes("the index's name", index);
+  out.tag(+hasValue).bytes("the value to look up", hasValue ? value : "");
+  for (const bound of [prefix, start, stop]) out.bytes("a lookup's bound", bound ?? "");
+}
+
 function scan(out, given) {
   const options = values.options(given, SCAN_OPTIONS);
   const { start, stop, prefix, ranges, reverse, after, limit, pageSize } = options;
@@ -92,6 +103,7 @@ function scan(out, given) {
   if (after != null) out.tag(Field.After).bytes("after", after);
   if (limit != null) out.tag(Field.Limit).integer("limit", unlessInfinite(limit));
   if (pageSize != null) out.tag(Field.PageSize).integer("pageSize", pageSize);
+  if (options.lookup != null) lookup(out, options.lookup);
   queryFields(out, options);
   out.tag(Field.End);
 }

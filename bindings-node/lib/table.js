@@ -192,6 +192,16 @@ class Table {
     await admin(this.#native, { merge: keyArray(key) });
   }
 
+  async createIndex(name, column, options) {
+    const { signal } = values.options(options, ["signal"]);
+    const createIndex = [name, [...values.toBuffer("the column", column)]];
+    await this.#abortable(signal, (handle) => admin(handle, { createIndex }));
+  }
+
+  async dropIndex(name) {
+    await admin(this.#native, { dropIndex: name });
+  }
+
   #newHandle() {
     try {
       return new native.Table(this.#connection, this.#name, this.#durability);

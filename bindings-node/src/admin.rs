@@ -48,6 +48,7 @@ pub enum StoreRequest {
     CloneSnapshot(String, String),
     RestoreSnapshot(String, bool),
     DeleteSnapshot(String),
+    Backup(String),
     Stats(),
     ResetClock(),
     Serve(Settings),
@@ -63,6 +64,8 @@ pub enum TableRequest {
     Compact(bool),
     Split(Option<Vec<u8>>),
     Merge(Vec<u8>),
+    CreateIndex(String, Vec<u8>),
+    DropIndex(String),
 }
 
 impl StoreRequest {
@@ -91,6 +94,14 @@ impl StoreRequest {
             Self::CloneSnapshot(name, table) => db.clone_snapshot(&name, table).map(drop)?.into(),
             Self::RestoreSnapshot(name, disable) => db.restore_snapshot(&name, disable)?.into(),
             Self::DeleteSnapshot(name) => db.delete_snapshot(&name)?.into(),
+            Self::Backup(folder) => {
+                let report = db.backup(folder, |_, _| {})?;
+                json!({
+                    "copiedFiles": report.copied_files,
+                    "copiedBytes": report.copied_bytes,
+                    "keptFiles": report.kept_files,
+                })
+            }
             Self::Stats() => json!(db.stats()?),
             Self::ResetClock() => db.reset_clock()?.into(),
             Self::Serve(listeners) => serve(session, listeners)?,
@@ -112,6 +123,8 @@ impl TableRequest {
             Self::Compact(major) => table.compact(major)?.into(),
             Self::Split(key) => table.split(key.as_deref())?.into(),
             Self::Merge(key) => table.merge(key)?.into(),
+            Self::CreateIndex(name, column) => table.create_index(&name, column, |_| {})?.into(),
+            Self::DropIndex(name) => table.drop_index(&name)?.into(),
         })
     }
 }
@@ -121,17 +134,26 @@ fn serve(session: &Session, listeners: Settings) -> Result<Value> {
     listeners.iter().try_for_each(|(name, address)| options.set(name, address))?;
     let server = session.connection()?.serve(&options)?;
     let mut servers = session.servers.lock();
-    let reply = json!({ "id": servers.len(), "thriftPort": server.thrift_port() });
+    let reply = json!({
+        "id": servers.len(),
+        "thriftPort": server.thrift_port(),
+        "httpPort": server.http_port(),
+    });
     servers.push(Some(server));
     Ok(reply)
 }
 
 fn describe(TableInfo { schema, enabled }: TableInfo) -> Value {
     let named = |f: &FamilySchema| (String::from_utf8_lossy(&f.name).into_owned(), family(f));
+    let indexes = schema.indexes.iter().map(|(name, column)| {
+        let column = [column.family(), column.qualifier().unwrap_or_default()].join(&b':');
+        (name.clone(), String::from_utf8_lossy(&column).into())
+    });
     json!({
         "name": schema.name.as_str(),
         "enabled": enabled,
         "families": schema.families.iter().map(named).collect::<Map<_, _>>(),
+        "indexes": indexes.collect::<Map<_, _>>(),
         "maxFileSize": schema.max_file_size,
         "readOnly": schema.read_only,
     })

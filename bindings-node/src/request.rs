@@ -5,8 +5,8 @@
 
 use napi_derive::napi;
 use widerow::{
-    Check, Column, Error, ErrorKind, Filter, Query, Result, RowEdit, RowRange, ScanOptions,
-    TimeRange, check_that, limits,
+    Check, Column, Error, ErrorKind, Filter, IndexValues, Query, Result, RowEdit, RowRange,
+    ScanOptions, TimeRange, check_that, limits,
 };
 
 /// The encoder stops here, rather than copy a huge value only to have it refused.
@@ -39,7 +39,7 @@ tags! {
     /// `exists`, or `counter` with its column.
     Field {
         Exists, Counter, End, Column, Versions, TimeRange, Filter, ColumnAfter, ColumnLimit,
-        CacheBlocks, Start, Stop, Prefix, Ranges, Reverse, After, Limit, PageSize,
+        CacheBlocks, Start, Stop, Prefix, Ranges, Reverse, After, Limit, PageSize, Lookup,
     }
 }
 
@@ -156,6 +156,16 @@ impl<'a> Request<'a> {
                 Field::After => scan.after = Some(self.bytes()?.to_vec()),
                 Field::Limit => scan.limit = Some(self.count("limit")?),
                 Field::PageSize => scan.page_size = Some(self.count("pageSize")?),
+                Field::Lookup => {
+                    let index = String::from_utf8_lossy(self.bytes()?);
+                    let (has_value, value) = (self.array()? != [0], self.bytes()?);
+                    let values = IndexValues {
+                        value: has_value.then(|| value.to_vec()),
+                        prefix: self.bytes()?.to_vec(),
+                        range: RowRange::new(self.bytes()?, self.bytes()?),
+                    };
+                    scan.lookup = Some(values.in_index(&index));
+                }
             }
         }
     }

@@ -22,7 +22,14 @@ for (const opener of [open, openRemote]) {
       bloomFilterType: "ROW",
       inMemory: false,
     };
-    const described = { name: "u", enabled: true, families: { f }, readOnly: false, ...settings };
+    const described = {
+      name: "u",
+      enabled: true,
+      families: { f },
+      indexes: {},
+      readOnly: false,
+      ...settings,
+    };
     assert.deepEqual(await table.describe(), described);
     await db.createTable("like-u", described.families);
 
@@ -37,6 +44,37 @@ for (const opener of [open, openRemote]) {
     assert.equal(await db.isTableEnabled("u"), false);
     await db.deleteTable("u");
     assert.deepEqual(await db.tables(), ["like-u", "t"]);
+  });
+
+  test(`indexes (${opener.name})`, async (context) => {
+    const { table } = await opener(context);
+    await table.putMany([
+      ["ada", { "f:city": "Turin" }],
+      ["bob", { "f:city": "London" }],
+    ]);
+    await table.createIndex("city", "f:city");
+    await table.put("cy", { "f:city": "Lo" });
+    assert.deepEqual((await table.describe()).indexes, { city: "f:city" });
+    const find = async (values) => {
+      const rows = await table.scan({ lookup: { index: "city", ...values } }).toArray();
+      return rows.map((row) => row.keyText);
+    };
+    assert.deepEqual(await find({ value: "Lo" }), ["cy"]);
+    assert.deepEqual(await find({ prefix: "Lo" }), ["bob", "cy"]);
+    assert.deepEqual(await find({ start: "Lon", stop: "U" }), ["ada", "bob"]);
+    await assert.rejects(find({ value: undefined }), { code: "InvalidArgument" });
+    await table.dropIndex("city");
+    await assert.rejects(find({ value: "Lo" }), { code: "NotFound" });
+  });
+
+  test(`a backup is a store (${opener.name})`, async (context) => {
+    const { db, table } = await opener(context);
+    const folder = newFolder();
+    await table.put("row", { "f:x": "saved" });
+    await db.backup(folder);
+    await table.put("row", { "f:x": "later" });
+    const saved = await open(context, {}, folder);
+    assert.equal((await saved.table.get("row")).text("f:x"), "saved");
   });
 
   test(`namespaces and snapshots (${opener.name})`, async (context) => {
@@ -78,4 +116,12 @@ test("a stopped server leaves its store open", async (context) => {
   await server[Symbol.asyncDispose]();
   await assert.rejects(remote.table("t").get("row"), { code: "Unavailable" });
   assert.equal(await table.exists("row"), true);
+});
+
+test("a store can be served over HTTP alone", async (context) => {
+  const { db } = await open(context);
+  const { thriftPort, httpPort } = await db.serve({ thrift: "off", http: "127.0.0.1:0" });
+  const headers = { accept: "application/json" };
+  const response = await fetch(`http://127.0.0.1:${httpPort}/t/schema`, { headers });
+  assert.deepEqual([thriftPort, (await response.json()).name], [null, "t"]);
 });

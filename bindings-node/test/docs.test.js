@@ -42,6 +42,7 @@ test("the types declare exactly what exists", async (context) => {
   const { db, table } = await open(context);
   await table.put("row", { "f:x": "1" });
   const examples = {
+    BackupReport: await db.backup(newFolder()),
     Batch: table.batch(),
     Connection: db,
     Filters: widerow.filters,
