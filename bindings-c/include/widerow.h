@@ -768,8 +768,8 @@ widerow_status widerow_list_stats(const widerow_db *db,
                                   size_t *count);
 
 // Serves the store on background threads, until the server is freed or the connection closes.
-// Each setting is a listener's address, such as {"thrift", "127.0.0.1:0"}; port 0 takes a free
-// one. With none, Thrift clients reach it at 127.0.0.1:9090.
+// Each setting gives the listener "thrift" or "http" an address or "off"; port 0 takes a free one.
+// With none, Thrift is at 127.0.0.1:9090 and HTTP is off.
 // Caller frees. Thread-safe.
 widerow_status widerow_serve(const widerow_db *db,
                              const widerow_setting *listeners,
@@ -779,6 +779,10 @@ widerow_status widerow_serve(const widerow_db *db,
 // The port that Thrift clients reach; 0 if that listener is off.
 // Borrows. Thread-safe.
 widerow_status widerow_server_thrift_port(const widerow_server *server, uint16_t *out);
+
+// The port of the REST gateway, status page and metrics; 0 if that listener is off.
+// Borrows. Thread-safe.
+widerow_status widerow_server_http_port(const widerow_server *server, uint16_t *out);
 
 // Stops listening, drops the clients and frees the server.
 // Takes `server`. Exclusive on `server`.

@@ -16,8 +16,8 @@ impl Drop for widerow_server {
 }
 
 /// Serves the store on background threads, until the server is freed or the connection closes.
-/// Each setting is a listener's address, such as {"thrift", "127.0.0.1:0"}; port 0 takes a free
-/// one. With none, Thrift clients reach it at 127.0.0.1:9090.
+/// Each setting gives the listener "thrift" or "http" an address or "off"; port 0 takes a free one.
+/// With none, Thrift is at 127.0.0.1:9090 and HTTP is off.
 /// Caller frees. Thread-safe.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn widerow_serve(
@@ -43,6 +43,16 @@ pub extern "C" fn widerow_server_thrift_port(
     out: Option<&mut u16>,
 ) -> widerow_status {
     returning(out, || Ok(given(server, "server")?.0.thrift_port().unwrap_or(0)))
+}
+
+/// The port of the REST gateway, status page and metrics; 0 if that listener is off.
+/// Borrows. Thread-safe.
+#[unsafe(no_mangle)]
+pub extern "C" fn widerow_server_http_port(
+    server: Option<&widerow_server>,
+    out: Option<&mut u16>,
+) -> widerow_status {
+    returning(out, || Ok(given(server, "server")?.0.http_port().unwrap_or(0)))
 }
 
 /// Stops listening, drops the clients and frees the server.

@@ -164,6 +164,8 @@ static void administration(const Connection &db) {
     db.reset_clock();
     EXPECT(!db.table_exists("school:t") && db.table_exists("copy"));
     EXPECT(db.serve({{"thrift", "127.0.0.1:0"}}).thrift_port() > 0);
+    auto web = db.serve({{"thrift", "off"}, {"http", "127.0.0.1:0"}});
+    EXPECT(web.http_port() > 0 && web.thrift_port() == 0);
 }
 
 int main(int, char **argv) {

@@ -64,6 +64,7 @@ public:
     using Handle::Handle;
 
     std::uint16_t thrift_port() const { return call<std::uint16_t>(widerow_server_thrift_port); }
+    std::uint16_t http_port() const { return call<std::uint16_t>(widerow_server_http_port); }
 };
 
 /// An open store. It closes on close(), or when it and all that was made from it are destroyed.
