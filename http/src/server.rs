@@ -8,16 +8,17 @@ use std::{io, mem};
 
 use axum::Extension;
 use hyper::server::conn::http1;
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::rt::TokioIo;
 use hyper_util::server::graceful::GracefulShutdown;
 use hyper_util::service::TowerToHyperService;
+use socket2::SockRef;
 use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use widerow_core::sync::Mutex;
 use widerow_core::{Call, Cancel, Result, Store, blocking};
 use widerow_thrift::ServerOptions;
-use widerow_thrift::gateway::{Scanners, cannot_serve, milliseconds};
+use widerow_thrift::gateway::{KEEPALIVE, Scanners, cannot_serve, milliseconds};
 
 use crate::monitor::{History, Metered, SAMPLE_INTERVAL};
 use crate::rest::Scanner;
@@ -152,7 +153,8 @@ async fn accept(
 ) {
     let router = routes::router(shared.clone());
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(shared.options.request_timeout);
+    // This timeout would also close idle connections, which stay until their peer is gone.
+    http.header_read_timeout(None);
     // Some clients match header names by case. A vectored write can raise SIGPIPE in a C host.
     http.title_case_headers(true).writev(false);
     loop {
@@ -168,7 +170,9 @@ async fn accept(
             tracing::warn!("closed the connection from {peer}: too many are open");
             continue;
         }
-        let Ok(local) = socket.set_nodelay(true).and(socket.local_addr()) else { continue };
+        let tuned =
+            socket.set_nodelay(true).and(SockRef::from(&socket).set_tcp_keepalive(&KEEPALIVE));
+        let Ok(local) = tuned.and(socket.local_addr()) else { continue };
         let service =
             TowerToHyperService::new(router.clone().layer(Extension(Ends { peer, local })));
         tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(socket), service)));

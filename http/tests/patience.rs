@@ -75,9 +75,8 @@ fn an_abandoned_scanner_expires() {
 }
 
 #[test]
-fn a_request_that_stops_arriving_is_dropped() {
+fn a_body_that_stops_arriving_is_dropped() {
     let server = start(ServerOptions { request_timeout: IDLE / 3, ..ServerOptions::default() });
-    assert_eq!(exchange(&server, "GET /version HT"), "");
     let reply = exchange(&server, "PUT /t/a/d:x HTTP/1.1\r\nContent-Length: 9\r\n\r\nhalf");
     assert!(reply.starts_with("HTTP/1.1 408"), "{reply}");
 }

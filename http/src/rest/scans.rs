@@ -120,6 +120,10 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        let _ = self.shared.scanners.close(self.id);
+        // Ending a scan can wait on a disk or a server, and this may be the thread that moves bytes.
+        let (shared, id) = (self.shared.clone(), self.id);
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn_blocking(move || shared.scanners.close(id));
+        }
     }
 }

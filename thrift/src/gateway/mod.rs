@@ -16,6 +16,7 @@ pub use scanners::Scanners;
 pub use crate::hbase::descriptors::{DEFAULT_VERSIONS, drop_defaults};
 pub use crate::hbase::errors::class_of;
 pub use crate::hbase::filter_bytes::decode::members;
+pub use crate::server::acceptor::KEEPALIVE;
 pub use crate::server::request::select_columns;
 pub use crate::server::session::milliseconds;
 

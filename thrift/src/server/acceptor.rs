@@ -24,7 +24,7 @@ const BACKLOG: i32 = 4096;
 const GRACE: Duration = Duration::from_secs(2);
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// Idle connections stay for good, so probes must find those whose peer has vanished.
-const KEEPALIVE: TcpKeepalive = TcpKeepalive::new().with_time(Duration::from_secs(300));
+pub const KEEPALIVE: TcpKeepalive = TcpKeepalive::new().with_time(Duration::from_secs(300));
 
 /// A server's threads.
 pub(super) struct Acceptor {

@@ -1,6 +1,6 @@
 //! Serves both of HBase's Thrift services on one port, with a thread for each connection.
 
-mod acceptor;
+pub(crate) mod acceptor;
 mod connection;
 mod dispatch;
 mod http;
