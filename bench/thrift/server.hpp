@@ -29,6 +29,7 @@ public:
                                    "serve",
                                    folder.c_str(),
                                    "--thrift=127.0.0.1:0",
+                                   "--http=off",
                                    "--durability=process",
                                    "--log=warn",
                                    "--cache-size",
