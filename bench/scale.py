@@ -80,6 +80,11 @@ def wide_row(width: int) -> None:
             table.put(b"wide", dict.fromkeys(names[first : first + 1000], b"12345678"))
         starts = sorted(names[:20])[:10]
 
+        def mixed(row: bytes, n: int) -> None:
+            table.put(row, {names[n % (20 if row == b"small" else width)]: b"12345678"})
+            after = starts[n % 10] if row == b"small" else names[n]
+            table.row(row, column_after=after, column_limit=10)
+
         def slices(state: str) -> None:
             compare(
                 f"ten columns of a row of {width}, {state}",
@@ -97,6 +102,11 @@ def wide_row(width: int) -> None:
             microseconds(lambda n: table.put(b"wide", {names[width + n]: b"12345678"})),
         )
         slices("after those single puts")
+        compare(
+            f"a put and then ten columns, in a row of {width}",
+            microseconds(lambda n: mixed(b"small", n)),
+            microseconds(lambda n: mixed(b"wide", n)),
+        )
         table.compact(major=True)
         slices("compacted")
 
