@@ -123,7 +123,7 @@ impl Evaluator {
         let mut shown = Shown { cell, column, excluded: false, scratch: &mut self.scratch };
         let mut keep = None;
         if self.versions.is_asked_for(cell.timestamp, &self.root) {
-            keep = self.root.judge(&mut shown).filter(|_| !shown.excluded && self.versions.keep());
+            keep = self.root.judge(&mut shown).filter(|_| self.versions.keep() && !shown.excluded);
         } else if self.reads_history && self.root.allows_time(cell.timestamp) {
             self.root.show_history(&mut shown);
         }
