@@ -7,6 +7,7 @@
 help:
 	@echo "make demo          build, then run a short demo on an embedded store"
 	@echo "make test          run every test"
+	@echo "make bench         time widerow beside its alternatives (see bench/README.md)"
 	@echo "make lint          check formatting, lints and types"
 	@echo "make format        fix formatting"
 	@echo "make test-install  check that release builds install and work outside the checkout"

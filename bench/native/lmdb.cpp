@@ -110,4 +110,8 @@ public:
 
 }  // namespace
 
-Kind lmdb_kind() { return {"lmdb", MDB_VERSION_STRING, open_as<Lmdb>}; }
+Kind lmdb_kind() {
+    std::ostringstream version;
+    version << MDB_VERSION_MAJOR << '.' << MDB_VERSION_MINOR << '.' << MDB_VERSION_PATCH;
+    return {"lmdb", version.str(), open_as<Lmdb>};
+}

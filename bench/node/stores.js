@@ -42,8 +42,9 @@ function lmdb(folder, shape) {
     encoder: {
       encode: (value) => value,
       decode(bytes, size) {
-        const value = Buffer.allocUnsafe(typeof size === "number" ? size : bytes.length);
-        for (let i = 0; i < value.length; i++) value[i] = bytes[i];
+        const value = Buffer.allocUnsafe(size);
+        if (size > 32) value.set(new Uint8Array(bytes.buffer, bytes.byteOffset, size));
+        else for (let i = 0; i < size; i++) value[i] = bytes[i];
         return value;
       },
     },
