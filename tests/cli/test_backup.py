@@ -4,7 +4,6 @@ import subprocess
 import threading
 
 import pytest
-
 import widerow
 
 

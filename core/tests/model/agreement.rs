@@ -15,7 +15,7 @@ const STEPS_PER_SEED: u64 = 2000;
 fn run(default_seed: u64, default_steps: u64, background: bool) {
     let first = setting("WIDEROW_SEED").unwrap_or(default_seed);
     let steps = setting("WIDEROW_STEPS").unwrap_or(default_steps);
-    let mut fruitful_scans = 0;
+    let (mut fruitful_scans, mut fruitful_lookups) = (0, 0);
     for seed in first..first + steps.div_ceil(STEPS_PER_SEED) {
         let mut machine = Workload::machine(seed);
         machine.options.background = background;
@@ -30,9 +30,12 @@ fn run(default_seed: u64, default_steps: u64, background: bool) {
         let report = Engine::check_on(Arc::new(workload.machine.disk.clone())).unwrap();
         assert_eq!(report.problems, Vec::<String>::new());
         fruitful_scans += workload.fruitful_scans;
+        fruitful_lookups += workload.fruitful_lookups;
     }
-    println!("{steps} steps agree; {fruitful_scans} were filtered scans that returned rows");
-    assert!(fruitful_scans > steps / 200);
+    println!(
+        "{steps} steps agree; {fruitful_scans} filtered scans and {fruitful_lookups} lookups found rows"
+    );
+    assert!(fruitful_scans > steps / 200 && fruitful_lookups > steps / 1000);
 }
 
 #[test]

@@ -7,11 +7,25 @@ use widerow_core::*;
 use crate::harness::{self, PlainRow};
 use crate::reference::Model;
 
-/// The namespaces, and the schema, state and cells of each table and snapshot.
-pub type Contents = (Vec<Namespace>, BTreeMap<String, (TableInfo, Vec<PlainRow>)>);
+/// The namespaces, and the schema, state and rows of each table and snapshot.
+pub type Contents = (Vec<Namespace>, BTreeMap<String, (TableInfo, Vec<Vec<PlainRow>>)>);
 
-fn every_version() -> Scan {
-    Scan { query: Query { versions: Query::ALL_VERSIONS, ..Query::default() }, ..Scan::default() }
+/// Every version of every row, then what each index finds.
+fn read_all<E>(
+    schema: &TableSchema,
+    scan: impl FnMut(Scan) -> Result<Vec<PlainRow>, E>,
+) -> Result<Vec<Vec<PlainRow>>, E> {
+    let query = Query { versions: Query::ALL_VERSIONS, ..Query::default() };
+    let lookups = schema
+        .indexes
+        .keys()
+        .map(|index| Some(IndexLookup { index: index.clone(), values: RowRange::new("a", "") }));
+    let scans = [None].into_iter().chain(lookups).map(|lookup| Scan {
+        lookup,
+        query: query.clone(),
+        ..Scan::default()
+    });
+    scans.map(scan).collect()
 }
 
 pub fn model_contents(model: &Model) -> Contents {
@@ -22,7 +36,7 @@ pub fn model_contents(model: &Model) -> Contents {
             name,
             (
                 TableInfo { schema: table.schema.clone(), enabled },
-                table.scan(&every_version()).unwrap(),
+                read_all(&table.schema, |scan| table.scan(&scan)).unwrap(),
             ),
         )
     });
@@ -43,14 +57,16 @@ pub fn engine_contents(engine: &Engine) -> Result<Contents> {
         if !info.enabled {
             admin.enable_table(table.clone())?;
         }
-        all.insert(table.to_string(), (info, harness::scan(engine, &table, every_version())?));
+        let rows = read_all(&info.schema, |scan| harness::scan(engine, &table, scan))?;
+        all.insert(table.to_string(), (info, rows));
     }
     for SnapshotInfo { name, table, .. } in admin.list_snapshots()? {
         let clone: TableName = format!("clone_of_{name}").parse()?;
         admin.clone_snapshot(name.clone(), clone.clone())?;
         let mut info = admin.describe_table(clone.clone())?;
         info.schema.name = table;
-        all.insert(format!("@{name}"), (info, harness::scan(engine, &clone, every_version())?));
+        let rows = read_all(&info.schema, |scan| harness::scan(engine, &clone, scan))?;
+        all.insert(format!("@{name}"), (info, rows));
     }
     Ok((namespaces, all))
 }

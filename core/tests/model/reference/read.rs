@@ -1,4 +1,4 @@
-use widerow_core::{Column, Filter, Query, Scan};
+use widerow_core::{Column, ErrorKind, Filter, Query, Scan};
 
 use super::{Result, Table, filter};
 use crate::harness::{PlainCell, PlainRow};
@@ -15,8 +15,19 @@ impl Table {
     }
 
     pub fn scan(&self, scan: &Scan) -> Result<Vec<PlainRow>> {
-        self.check_query(&scan.query)?;
         let mut keys: Vec<_> = self.rows.keys().collect();
+        if let Some(lookup) = &scan.lookup {
+            let column = self.schema.indexes.get(&lookup.index).ok_or(ErrorKind::NotFound)?;
+            let indexed =
+                |cell: &&PlainCell| Column::new(&cell.family, Some(&cell.qualifier)) == *column;
+            keys.retain(|&key| {
+                self.rows[key]
+                    .iter()
+                    .find(indexed)
+                    .is_some_and(|newest| lookup.values.contains(&newest.value))
+            });
+        }
+        self.check_query(&scan.query)?;
         keys.retain(|key| scan.ranges.iter().any(|range| range.contains(key)));
         if let Some(after) = scan.after.as_ref().filter(|after| !after.is_empty()) {
             keys.retain(|&key| if scan.reverse { key < after } else { key > after });

@@ -23,6 +23,7 @@ pub struct Workload {
     pub model: Model,
     /// Scans with a filter that returned some row, to show that agreement is not on nothing.
     pub fruitful_scans: u64,
+    pub fruitful_lookups: u64,
     rng: Rng,
     seed: u64,
     steps: u64,
@@ -93,6 +94,7 @@ impl Workload {
             seed,
             steps: 0,
             fruitful_scans: 0,
+            fruitful_lookups: 0,
             held: Vec::new(),
             trace: harness::setting("WIDEROW_TRACE") == Some(1),
         }
@@ -217,6 +219,7 @@ impl Workload {
                 AdminRequest::Merge { table, key: pick(&mut self.rng, &before[1..]) }
             }
             5..8 => AdminRequest::Compact { table, major: one_in(&mut self.rng, 3) },
+            8 => AdminRequest::BuildIndexes { table },
             _ => AdminRequest::Flush { table },
         };
         self.log(&request);
@@ -240,6 +243,7 @@ impl Workload {
         let expected = self.model.enabled(table).and_then(|table| table.scan(&scan));
         let found = expected.as_ref().is_ok_and(|rows| !rows.is_empty());
         self.fruitful_scans += u64::from(found && scan.query.filter.is_some());
+        self.fruitful_lookups += u64::from(found && scan.lookup.is_some());
         let (engine, asked) = (&self.engine, (table, scan.clone()));
         match self.rng.usize(..8) {
             0 | 1 => {

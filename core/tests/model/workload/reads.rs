@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use widerow_core::filter::{BitOp, ColumnTest, Comparator, Comparison, FuzzyKey};
-use widerow_core::{CompareOp, Filter, Query, RowRange, Scan};
+use widerow_core::{CompareOp, Filter, IndexLookup, Query, RowRange, Scan};
 
 use super::values::*;
 
@@ -112,9 +112,20 @@ pub fn random_query(rng: &mut Rng, now: i64) -> Query {
     }
 }
 
+fn lookup(rng: &mut Rng) -> IndexLookup {
+    let value = indexed_value(rng);
+    let values = match rng.u32(..4) {
+        0 => RowRange::single(&value),
+        1 => RowRange::prefix(&value),
+        2 => RowRange::new(value, []),
+        _ => RowRange::new(name(rng, 0, 1), value),
+    };
+    IndexLookup { index: index(rng).0, values }
+}
+
 pub fn random_scan(rng: &mut Rng, now: i64) -> Scan {
     Scan {
-        lookup: None,
+        lookup: sometimes(rng, 4, lookup),
         ranges: if one_in(rng, 3) {
             vec![RowRange::default()]
         } else {

@@ -67,8 +67,19 @@ pub fn value(rng: &mut Rng) -> Vec<u8> {
         0 => rng.i64(-2..3).to_be_bytes().into(),
         1 => several(rng, 20, 200, |rng| rng.u8(b'a'..b'e')),
         2..5 => format!("v{}", rng.u32(..1000)).into(),
-        _ => name(rng, 0, 2),
+        _ => indexed_value(rng),
     }
+}
+
+/// Sometimes long, and then alike in all the bytes that an index holds.
+pub fn indexed_value(rng: &mut Rng) -> Vec<u8> {
+    [vec![b'a'; if one_in(rng, 8) { 127 } else { 0 }], name(rng, 0, 2)].concat()
+}
+
+/// An index's name and column.
+pub fn index(rng: &mut Rng) -> (String, Column) {
+    let family = pick(rng, &["f", "g", "m"]);
+    (format!("by_{family}"), Column::parse(format!("{family}:a")))
 }
 
 /// Long expired, about to expire, now, or in the future. The clock moves in steps of 250.

@@ -79,7 +79,8 @@ fn family_schema(rng: &mut Rng, name: &[u8]) -> FamilySchema {
 }
 
 pub fn create_table(rng: &mut Rng, name: TableName) -> AdminRequest {
-    let schema = TableSchema::new(name, FAMILIES.map(|name| family_schema(rng, name)).into());
+    let mut schema = TableSchema::new(name, FAMILIES.map(|name| family_schema(rng, name)).into());
+    schema.indexes.extend(several(rng, 1, 3, index));
     let splits = std::collections::BTreeSet::from_iter(several(rng, 0, 2, row_key));
     AdminRequest::CreateTable { schema, splits: splits.into_iter().collect() }
 }
@@ -113,7 +114,10 @@ pub fn random_admin(rng: &mut Rng, model: &Model) -> AdminRequest {
         configuration: [("owner".into(), rng.u8(..).to_string())].into(),
     };
     let family = family(rng);
-    let change = match rng.u32(..12) {
+    let (index, column) = index(rng);
+    let change = match rng.u32(..18) {
+        12..16 => SchemaChange::AddIndex(index, column),
+        16.. => SchemaChange::DropIndex(index),
         0 => SchemaChange::DropFamily(family),
         1 => SchemaChange::SetTable("read_only".into(), "true".into()),
         _ => SchemaChange::ReplaceFamily(family_schema(rng, &family)),
