@@ -74,7 +74,7 @@ def agree(ours, theirs):
 
 
 def _without_last_partial(results):
-    """HBase also marks a row's last piece `partial` if dead or unwanted cells are stored past it."""
+    """HBase also marks a last piece `partial` if dead or unwanted cells are stored past it."""
     return [
         {**result, "partial": result["partial"] and result.get("row") == following.get("row")}
         if isinstance(result, dict) and "partial" in result

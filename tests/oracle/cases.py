@@ -104,6 +104,13 @@ CASES = {
         hbase="a f:x@1=deleted",
         widerow="",
     ),
+    "a timestamp hint past a delete": Case(
+        put("a f:x@2=deleted, a f:x@9=1")
+        + delete("a", columns=[{"family": b"f", "qualifier": b"x", "timestamp": 5}]),
+        serialized(b"TimestampsFilter", [2], True),
+        hbase="a f:x@2=deleted",
+        widerow="",
+    ),
     "pagination and versions of the empty qualifier": Case(
         put("a f:@1=1, a f:@2=2, a f:x@1=3"),
         where("ColumnPaginationFilter(1, 1)"),
@@ -169,7 +176,8 @@ CASES = {
     "OR, when a row fails both branches": Case(
         put("b f:x@1=1"),
         where(
-            "InclusiveStopFilter('a') OR SingleColumnValueFilter('f', 'y', =, 'binary:', true, true)"
+            "InclusiveStopFilter('a')"
+            " OR SingleColumnValueFilter('f', 'y', =, 'binary:', true, true)"
         ),
         hbase="b f:x@1=1",
         widerow="",

@@ -188,7 +188,8 @@ class Filters:
 
     def _timestamps(self):
         stamps = self.random.sample(range(16), self.random.randint(0, 6))
-        return _filter("TimestampsFilter", stamps, stamps, self.java_only and self._flag())
+        can_hint = self.java_only and self._flag()
+        return _filter("TimestampsFilter", stamps + ["canHint"] * can_hint, stamps, can_hint)
 
     def _fuzzy_row(self):
         keys = self.random.sample(ROWS, self.random.randint(1, 2))

@@ -105,6 +105,10 @@ def seek_from_the_empty_qualifier(tree, read):
     return b"" in read.table.qualifiers and _find(tree, COLUMN_SEEKS | COUNTING)
 
 
+def timestamp_hint_past_a_delete(tree, read):
+    return read.table.deleted_up_to and any("canHint" in node.arguments for node in tree.walk())
+
+
 def overlapping_prefixes(tree, read):
     lists = [node.arguments for node in _find(tree, _names("MultipleColumnPrefix"))]
     return any(a.startswith(b) for prefixes in lists for a, b in permutations(prefixes, 2))
@@ -177,6 +181,7 @@ DIFFERENCES = [
     batch_of_whole_rows,
     column_count_ends_the_scan,
     seek_from_the_empty_qualifier,
+    timestamp_hint_past_a_delete,
     overlapping_prefixes,
     fuzzy_key_longer_than_a_row,
     fuzzy_beside_a_jump,
