@@ -9,8 +9,6 @@ pub(super) struct Shown<'a> {
     pub cell: &'a Candidate<'a>,
     /// A number that changes whenever the column does.
     pub column: u64,
-    /// Set to leave the cell out of the result even though it passes.
-    pub excluded: bool,
     pub scratch: &'a mut String,
 }
 
@@ -62,12 +60,11 @@ impl Node {
                 true
             }
             Node::Slice(slice) => slice.passes(shown),
-            Node::ColumnTest { test, exclude, matched } => {
-                if cell.is(&test.family, &test.qualifier) {
-                    shown.excluded |= *exclude;
-                    if matched.is_none_or(|matched| !matched && !test.latest_only) {
-                        *matched = Some(test.comparison.holds(cell.value, shown.scratch));
-                    }
+            Node::ColumnTest { test, matched, .. } => {
+                if cell.is(&test.family, &test.qualifier)
+                    && matched.is_none_or(|matched| !matched && !test.latest_only)
+                {
+                    *matched = Some(test.comparison.holds(cell.value, shown.scratch));
                 }
                 *matched != Some(false) || !test.latest_only
             }
@@ -87,10 +84,7 @@ impl Node {
                 return reading.iter().filter_map(|&i| branches[i].judge(shown)).reduce(Keep::then);
             }
             Node::Skip { inner, failed } | Node::While { inner, failed, .. } => {
-                // As in HBase, a wrapped filter prunes nothing.
-                let excluded = shown.excluded;
                 let keep = inner.judge(shown);
-                shown.excluded = excluded;
                 *failed |= keep.is_none();
                 return keep;
             }
@@ -112,9 +106,14 @@ impl Node {
         self.children_mut().iter_mut().for_each(|child| child.show_history(shown));
     }
 
-    /// Removes cells from the last row of `out`, and returns whether any is left.
+    /// Removes cells from the last row of `out`, and returns whether any is left. As in HBase, a
+    /// filter under `SKIP` or `WHILE` removes nothing.
     pub fn prune(&self, out: &mut RowBatch) -> bool {
         match self {
+            Node::ColumnTest { test, exclude: true, .. } => {
+                out.retain_cells(|c| c.qualifier() != test.qualifier || c.family() != test.family);
+                out.iter().next_back().is_some_and(|row| !row.is_empty())
+            }
             Node::Dependent { timestamps, .. } => {
                 out.retain_cells(|c| timestamps.binary_search_by(|t| c.timestamp().cmp(t)).is_ok());
                 out.iter().next_back().is_some_and(|row| !row.is_empty())

@@ -120,10 +120,10 @@ impl Evaluator {
             return (None, Step::NextRow);
         }
         let column = self.versions.enter(cell);
-        let mut shown = Shown { cell, column, excluded: false, scratch: &mut self.scratch };
+        let mut shown = Shown { cell, column, scratch: &mut self.scratch };
         let mut keep = None;
         if self.versions.is_asked_for(cell.timestamp, &self.root) {
-            keep = self.root.judge(&mut shown).filter(|_| self.versions.keep() && !shown.excluded);
+            keep = self.root.judge(&mut shown).filter(|_| self.versions.keep());
         } else if self.reads_history && self.root.allows_time(cell.timestamp) {
             self.root.show_history(&mut shown);
         }

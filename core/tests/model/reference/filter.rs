@@ -143,7 +143,8 @@ impl Row<'_> {
                         !versions.iter().chain(self.history.iter().filter(older)).any(matches)
                     }
                 };
-                self.removed.extend(versions.iter().filter(|_| excludes));
+                let tested = |&index: &usize| cells[index].is(&test.family, &test.qualifier);
+                self.removed.extend((0..cells.len()).filter(tested).filter(|_| excludes));
                 let failed_at = versions.first().filter(|_| ruling.rejects_row && test.latest_only);
                 shown.iter().copied().filter(|i| failed_at.is_none_or(|at| i < at)).collect()
             }
