@@ -50,12 +50,12 @@ public final class Students {
     var visit = new Increment(toBytes("ada")).addColumn(INFO, toBytes("visits"), 2);
     System.out.println("visits: " + Bytes.toLong(table.increment(visit).value()));
 
-    var startsWithL = new RegexStringComparator("^L");
+    var endsInDs = new RegexStringComparator("ds$");
     Filter filter =
         new FilterList(
             FilterList.Operator.MUST_PASS_ONE,
             new PrefixFilter(toBytes("g")),
-            new ColumnValueFilter(INFO, CITY, CompareOperator.EQUAL, startsWithL));
+            new ColumnValueFilter(INFO, CITY, CompareOperator.EQUAL, endsInDs));
     try (ResultScanner rows = table.getScanner(new Scan().setFilter(filter))) {
       for (Result row : rows) print("scan", row);
     }

@@ -71,6 +71,14 @@ CASES = {
         serialized(b"SingleColumnValueFilter", b"f", b"x", 2, NULL_COMPARATOR, False, True),
         hbase="c f:y@1=2",
     ),
+    "an excluded column goes even if another branch of OR let it through": Case(
+        put("a f:x@1=1, a f:y@1=2"),
+        where(
+            "ValueFilter(!=, 'binary:') OR QualifierFilter(=, 'binary:y')"
+            " AND SingleColumnValueExcludeFilter('f', 'x', =, 'binary:1')"
+        ),
+        hbase="a f:y@1=2",
+    ),
     "an older put after a delete": Case(
         delete("a", timestamp=5) + put("a f:x@4=1"), {}, hbase="", widerow="a f:x@4=1"
     ),
@@ -97,6 +105,12 @@ CASES = {
     ),
     "a page over two regions": Case(
         TWO_ROWS, where("PageFilter(1)"), "a f:x@1=1, b f:x@1=2", "a f:x@1=1", splits=(b"b",)
+    ),
+    "a limit on a scan in pieces": Case(
+        put("a f:x@1=1, a f:y@1=2, a f:z@1=3, b f:x@1=4, b f:y@1=5, b f:z@1=6"),
+        {"batchSize": 2, "limit": 2, "caching": 1},
+        hbase="a f:x@1=1, a f:y@1=2, a f:z@1=3, b f:x@1=4, b f:y@1=5",
+        widerow="a f:x@1=1, a f:y@1=2, a f:z@1=3, b f:x@1=4, b f:y@1=5, b f:z@1=6",
     ),
     "a column seek from the empty qualifier, past a delete": Case(
         put("a f:x@1=deleted") + delete("a", timestamp=5) + put("a f:@9=1"),

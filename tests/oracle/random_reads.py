@@ -147,6 +147,8 @@ class Reads:
         ranges = {self.random.choice(FAMILIES): self._time_range()}
         scan |= self._sometimes(0.1 * self.table.keeps_all_versions, colFamTimeRangeMap=ranges)
         scan |= self._sometimes(0.1, limit=self.random.choice([-1, 1, 2, 4]))
+        if "batchSize" in scan:
+            scan.pop("limit", None)
         return self._query2(scan, is_scan=True)
 
     def _scan_results2(self):

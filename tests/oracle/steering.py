@@ -8,7 +8,8 @@ are avoided by how calls are made:
   that it deletes from.
 - Time ranges and deletes of one version are used only on tables that keep every version.
 - A Thrift1 put and a Thrift2 delete always name a qualifier, and `checkAndMutate` a value.
-- Only a one-row write names a missing family. A scan's `limit` is never 0.
+- Only a one-row write names a missing family. A scan's `limit` is never 0, and is left out
+  when it has a batch size.
 - Nothing is written while a scanner is open, and nothing expires.
 """
 
@@ -149,8 +150,8 @@ def wrong_in_reverse(tree, read):
     )
 
 
-def wrapped_row_key_or_count(tree, read):
-    return _inside(tree, {"SKIP"}, ROW_KEY) or _inside(tree, WRAPPERS, COUNTING)
+def wrapper_misreads_its_filter(tree, read):
+    return _inside(tree, {"SKIP"}, ROW_KEY | {"WHILE"}) or _inside(tree, WRAPPERS, COUNTING)
 
 
 def jump_hides_cells(tree, read):
@@ -188,7 +189,7 @@ DIFFERENCES = [
     prefix_ending_in_zero,
     while_meets_an_unseen_row,
     wrong_in_reverse,
-    wrapped_row_key_or_count,
+    wrapper_misreads_its_filter,
     jump_hides_cells,
     rejected_row_still_counts,
     length_of_a_replaced_value,
