@@ -17,7 +17,8 @@ BENCH_OPTIONS = --size $(BENCH_SIZE) --seconds $(BENCH_SECONDS) --repeats $(BENC
 BENCH_PYTHON := PYTHONPATH=$(BENCH)/site $(BENCH)/venv/bin/python
 # `make bench` prints every table once, at its end.
 BENCH_REPORT = $(if $(filter bench,$(MAKECMDGOALS)),@true,@$(PYTHON) -m bench.report)
-BENCH_SUITES := bench-python bench-node bench-c bench-wide bench-calls bench-thrift bench-scale
+BENCH_SUITES := bench-python bench-node bench-c bench-wide bench-calls bench-thrift bench-scale \
+	bench-analytics
 
 .PHONY: bench $(BENCH_SUITES) bench-setup bench-build bench-report
 
@@ -53,6 +54,10 @@ bench-python: bench-build $(BENCH)/venv/installed
 bench-scale: bench-build $(BENCH)/venv/installed
 	$(BENCH_PYTHON) bench/scale.py $(BENCH_ARGS) > $(BENCH)/results/scale.txt
 	@cat $(BENCH)/results/scale.txt
+
+bench-analytics: bench-build $(BENCH)/venv/installed
+	$(BENCH_PYTHON) bench/analytics.py $(BENCH_ARGS) > $(BENCH)/results/analytics.txt
+	@cat $(BENCH)/results/analytics.txt
 
 bench-setup: bench/node/node_modules/.package-lock.json
 bench/node/node_modules/.package-lock.json: bench/node/package-lock.json

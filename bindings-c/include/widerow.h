@@ -25,6 +25,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Defined by Arrow's C stream interface; only widerow_scan_arrow needs it.
+struct ArrowArrayStream;
+
 // Writes `value` to `column`.
 #define WIDEROW_PUT 0
 
@@ -689,6 +692,19 @@ widerow_status widerow_backup(const widerow_db *db, const char* folder);
 // Sets the store's clock back to the system's, after the system's was wrongly far ahead.
 // Borrows. Thread-safe.
 widerow_status widerow_reset_clock(const widerow_db *db);
+
+// Opens a scan as an Arrow C stream: the key, then a field for each column, or with `long_form`
+// a record for each cell. `columns` are pairs such as {"w:temp", "int64"}, and replace the
+// query's; with none, columns have their recorded types, or else are bytes. `options` and `query`
+// may each be NULL. End the stream with its own `release`.
+// Caller frees. Thread-safe.
+widerow_status widerow_scan_arrow(const widerow_table *table,
+                                  const widerow_scan_options *options,
+                                  const widerow_query *query,
+                                  const widerow_setting *columns,
+                                  size_t column_count,
+                                  bool long_form,
+                                  struct ArrowArrayStream *out);
 
 // Makes a token that has not been triggered.
 // Caller frees. Thread-safe.

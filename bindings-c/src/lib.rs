@@ -24,6 +24,7 @@ mod write;
 mod batch;
 
 mod admin;
+mod arrow;
 mod cancel;
 mod index;
 mod info;

@@ -53,7 +53,7 @@ pub struct widerow_scanner {
     cells: Cells,
 }
 
-fn scan_options(
+pub(crate) fn scan_options(
     options: Option<&widerow_scan_options>,
     query: Option<&widerow_query>,
 ) -> Result<ScanOptions> {

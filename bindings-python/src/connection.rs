@@ -12,6 +12,7 @@ use crate::error::{Result, type_error};
 use crate::gil::{self, slow_call};
 use crate::info::{self, Dict};
 use crate::input::{self, Object, byte_strings, bytes, settings};
+use crate::progress;
 use crate::server::Server;
 use crate::table::Table;
 
@@ -233,6 +234,39 @@ impl Connection {
     /// Removes a snapshot.
     fn delete_snapshot(&self, py: Python<'_>, snapshot: &str) -> Result<()> {
         slow_call(py, || self.db.delete_snapshot(snapshot))
+    }
+
+    /// Makes `folder` a store that holds every write acknowledged before this call.
+    ///
+    /// A repeat into the same folder copies only what is new; the result says how much that was.
+    /// progress: called now and then with the bytes done and the bytes in all.
+    #[pyo3(signature = (folder, *, progress=None))]
+    fn backup<'py>(
+        &self,
+        py: Python<'py>,
+        folder: PathBuf,
+        progress: Option<Py<PyAny>>,
+    ) -> Result<Dict<'py>> {
+        let report = progress::reporting(py, progress, |cancel, report| {
+            self.db.with_cancel(cancel).backup(&folder, report)
+        })?;
+        Ok(info::backup(py, &report)?)
+    }
+
+    /// Runs a query in DuckDB, over the tables that have column types, and returns its relation.
+    ///
+    /// parameters: the values of the query's ? or $name placeholders.
+    /// types: {table: {column: type}}, besides the types recorded with the tables.
+    #[pyo3(signature = (query, parameters=None, *, types=None))]
+    fn sql<'py>(
+        this: &Bound<'py, Self>,
+        query: &str,
+        parameters: Option<Object<'_, 'py>>,
+        types: Option<Object<'_, 'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        this.py()
+            .import("widerow._analytics")?
+            .call_method1("sql", (this, query, parameters, types))
     }
 
     /// Figures for the whole store: memory, cache, log, flushes and compactions.

@@ -80,6 +80,24 @@ pub fn cleanup(_py: Python<'_>, work: impl FnOnce() + Ungil) {
     work();
 }
 
+/// Runs Python code from inside a [`call`], at a point where the store holds no lock.
+pub fn call_back<T>(work: impl FnOnce(Python<'_>) -> T) -> T {
+    // The code may make calls of its own, which use the hook and the state.
+    let hook = blocking::set_hook(None);
+    let state = RELEASED.with(|it| it.state.replace(null_mut()));
+    if !state.is_null() {
+        // SAFETY: `state` is what this thread's `PyEval_SaveThread` returned.
+        unsafe { ffi::PyEval_RestoreThread(state) };
+    }
+    let result = Python::attach(work);
+    if !state.is_null() {
+        // SAFETY: the GIL was taken just above.
+        RELEASED.with(|it| it.state.set(unsafe { ffi::PyEval_SaveThread() }));
+    }
+    blocking::set_hook(hook);
+    result
+}
+
 /// A token that Ctrl-C cancels, for the length of one [`call`].
 pub fn interruptible() -> Cancel {
     Cancel::polling(|| RELEASED.with(Released::poll))

@@ -2,7 +2,9 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use widerow::{FamilySchema, RegionInfo, SnapshotInfo, StoreStats, TableInfo, TableName};
+use widerow::{
+    BackupReport, FamilySchema, RegionInfo, SnapshotInfo, StoreStats, TableInfo, TableName,
+};
 
 pub type Dict<'py> = Bound<'py, PyDict>;
 
@@ -42,7 +44,21 @@ pub fn table<'py>(py: Python<'py>, table: &TableInfo) -> PyResult<Dict<'py>> {
         name: schema.name.as_str().as_bytes(),
         enabled: table.enabled,
         families: families(py, table)?,
+        indexes: indexes(py, table)?,
     )
+}
+
+pub fn indexes<'py>(py: Python<'py>, table: &TableInfo) -> PyResult<Dict<'py>> {
+    let indexes = PyDict::new(py);
+    for (name, column) in &table.schema.indexes {
+        let parts = [column.family(), b":", column.qualifier().unwrap_or_default()];
+        indexes.set_item(name, parts.concat())?;
+    }
+    Ok(indexes)
+}
+
+pub fn backup<'py>(py: Python<'py>, report: &BackupReport) -> PyResult<Dict<'py>> {
+    dict!(py, report { copied_files, copied_bytes, kept_files })
 }
 
 pub fn region<'py>(py: Python<'py>, table: &TableName, region: &RegionInfo) -> PyResult<Dict<'py>> {

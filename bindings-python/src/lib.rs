@@ -4,6 +4,7 @@
 
 #![allow(clippy::too_many_arguments, reason = "Python's keyword arguments")]
 
+mod arrow;
 mod batch;
 mod change;
 mod connection;
@@ -13,6 +14,7 @@ mod info;
 mod input;
 mod names;
 mod output;
+mod progress;
 mod query;
 mod scanner;
 mod server;
@@ -37,6 +39,7 @@ fn prepare_exit(py: Python<'_>) {
 fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("ALL_VERSIONS", widerow::Query::ALL_VERSIONS)?;
+    module.add_class::<arrow::ArrowStream>()?;
     module.add_class::<batch::Batch>()?;
     module.add_class::<connection::Connection>()?;
     module.add_class::<scanner::Scanner>()?;

@@ -4,6 +4,7 @@ use pyo3::prelude::*;
 use widerow::{Column, Filter, Query, RowRange, ScanOptions, TimeRange};
 
 use crate::error::{Result, type_error, wrong_type};
+use crate::info::Dict;
 use crate::input::{self, Object, at_least, bytes, owned_bytes};
 
 /// Which cells of a row to read.
@@ -67,6 +68,46 @@ impl RowArguments<'_, '_> {
             query,
             ..ScanOptions::default()
         })
+    }
+}
+
+/// `scan`'s options, given as `**options`, and whether they ask for lists of versions.
+pub fn scan_keywords(given: Option<&Dict<'_>>) -> Result<(ScanOptions, bool)> {
+    let Some(given) = given else { return Ok(Default::default()) };
+    let rest = given.copy()?;
+    let take = |name: &str| {
+        let value = rest.call_method1("pop", (name, rest.py().None()))?;
+        PyResult::Ok(Some(value).filter(|value| !value.is_none()))
+    };
+    let number = |name| take(name)?.map(|value| value.extract::<i64>()).transpose();
+    let versions = number("versions")?;
+    let query = CellArguments {
+        columns: take("columns")?.as_ref(),
+        timestamp: number("timestamp")?,
+        filter: take("filter")?.as_ref(),
+        versions,
+        time_range: take("time_range")?.as_ref(),
+        column_after: take("column_after")?.as_ref(),
+        column_limit: number("column_limit")?,
+    }
+    .query()?;
+    let rows = RowArguments {
+        row_start: take("row_start")?.as_ref(),
+        row_stop: take("row_stop")?.as_ref(),
+        row_prefix: take("row_prefix")?.as_ref(),
+        ranges: take("ranges")?.as_ref(),
+    }
+    .options(query)?;
+    let options = ScanOptions {
+        reverse: take("reverse")?.map_or(Ok(false), |flag| flag.is_truthy())?,
+        after: owned_bytes(take("after")?.as_ref(), "after")?,
+        limit: at_least(1, "limit", number("limit")?)?,
+        page_size: at_least(1, "batch_size", number("batch_size")?)?,
+        ..rows
+    };
+    match rest.iter().next() {
+        Some((name, _)) => Err(type_error(format!("unexpected keyword argument '{name}'"))),
+        None => Ok((options, versions.is_some())),
     }
 }
 

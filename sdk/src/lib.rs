@@ -24,6 +24,8 @@
 #[doc = include_str!("../../docs/rust.md")]
 struct Guide;
 
+pub mod arrow;
+
 mod admin;
 mod batch;
 mod connection;

@@ -31,11 +31,22 @@ from ._errors import (
     Unavailable,
     Unsupported,
 )
-from ._native import ALL_VERSIONS, Batch, Connection, Scanner, Server, Table, __version__, connect
+from ._native import (
+    ALL_VERSIONS,
+    ArrowStream,
+    Batch,
+    Connection,
+    Scanner,
+    Server,
+    Table,
+    __version__,
+    connect,
+)
 
 __all__ = [
     "ALL_VERSIONS",
     "AlreadyExists",
+    "ArrowStream",
     "Batch",
     "Cancelled",
     "ClockSkew",

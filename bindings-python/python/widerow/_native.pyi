@@ -1,6 +1,6 @@
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, final, type_check_only
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, final, type_check_only
 
 from typing_extensions import Self, Unpack
 
@@ -14,11 +14,14 @@ _KeyRanges: TypeAlias = Iterable[tuple[_Bytes | None, _Bytes | None]]
 _TimeRange: TypeAlias = tuple[int | None, int | None]
 _TimeRanges: TypeAlias = _TimeRange | dict[Any, tuple[int, int]] | dict[Any, _TimeRange]
 _Check: TypeAlias = tuple[_Bytes, _Bytes | None] | tuple[_Bytes, str, _Bytes | None] | _Bytes
+_Progress: TypeAlias = Callable[[int, int], object]
+_TypedColumns: TypeAlias = Mapping[Any, str | None] | _Columns
 # Values are bytes; tuples with include_timestamp; lists of either with versions.
 _Row: TypeAlias = dict[bytes, Any]
 
 __all__ = [
     "ALL_VERSIONS",
+    "ArrowStream",
     "Batch",
     "Connection",
     "Scanner",
@@ -46,6 +49,38 @@ class _Options(TypedDict, total=False):
 class _Listeners(TypedDict, total=False):
     thrift: str | None
     http: str | None
+
+@type_check_only
+class _Scan(TypedDict, total=False):
+    row_start: _Bytes | None
+    row_stop: _Bytes | None
+    row_prefix: _Bytes | None
+    ranges: _KeyRanges | None
+    after: _Bytes | None
+    reverse: bool
+    limit: int | None
+    batch_size: int | None
+    filter: _Bytes | None
+    timestamp: int | None
+    time_range: _TimeRanges | None
+    versions: int | None
+    column_after: _Bytes | None
+    column_limit: int | None
+
+@type_check_only
+class _Lookup(_Scan, total=False):
+    columns: _Columns | None
+
+@type_check_only
+class _Frame(_Scan, total=False):
+    key_type: str | None
+    long: bool
+    short_names: bool
+    keep_empty_rows: bool
+
+@type_check_only
+class _ArrowSource(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 def connect(target: str | os.PathLike[str], **options: Unpack[_Options]) -> Connection: ...
 def prepare_exit() -> None: ...
@@ -94,6 +129,16 @@ class Connection:
     def clone_snapshot(self, snapshot: str, table: _Bytes) -> Table: ...
     def restore_snapshot(self, snapshot: str, disable: bool = False) -> None: ...
     def delete_snapshot(self, snapshot: str) -> None: ...
+    def backup(
+        self, folder: str | os.PathLike[str], *, progress: _Progress | None = None
+    ) -> dict[str, int]: ...
+    def sql(
+        self,
+        query: str,
+        parameters: object = None,
+        *,
+        types: Mapping[Any, Mapping[Any, str]] | None = None,
+    ) -> Any: ...
     def stats(self) -> dict[str, Any]: ...
     def reset_clock(self) -> None: ...
     def serve(self, **addresses: Unpack[_Listeners]) -> Server: ...
@@ -245,6 +290,49 @@ class Table:
         ttl_ms: int | None = None,
         wal: bool = True,
     ) -> bool: ...
+    def create_index(
+        self, name: str, column: _Bytes, *, progress: _Progress | None = None
+    ) -> None: ...
+    def drop_index(self, name: str) -> None: ...
+    def indexes(self) -> dict[str, bytes]: ...
+    def lookup(
+        self,
+        /,
+        index: str,
+        value: _Bytes | None = None,
+        *,
+        prefix: _Bytes | None = None,
+        start: _Bytes | None = None,
+        stop: _Bytes | None = None,
+        include_timestamp: bool = False,
+        **options: Unpack[_Lookup],
+    ) -> Scanner: ...
+    def to_arrow(
+        self,
+        /,
+        columns: _TypedColumns | None = None,
+        *,
+        key_type: str | None = None,
+        long: bool = False,
+        short_names: bool = False,
+        keep_empty_rows: bool = False,
+        **options: Unpack[_Scan],
+    ) -> ArrowStream: ...
+    def to_pandas(
+        self, /, columns: _TypedColumns | None = None, **options: Unpack[_Frame]
+    ) -> Any: ...
+    def put_arrow(
+        self,
+        data: _ArrowSource,
+        key: str | None = None,
+        family: str | None = None,
+        *,
+        timestamp: int | None = None,
+    ) -> int: ...
+    def column_types(self) -> dict[str, str]: ...
+    def set_column_types(
+        self, columns: Mapping[Any, str], *, key: tuple[str, str] | None = None
+    ) -> None: ...
     def families(self) -> dict[bytes, dict[str, Any]]: ...
     def describe(self) -> dict[str, Any]: ...
     def regions(self) -> list[dict[str, Any]]: ...
@@ -291,6 +379,12 @@ class Scanner:
     def __enter__(self) -> Self: ...
     def __exit__(self, *exception: object) -> None: ...
     def _page(self) -> list[tuple[bytes, _Row]]: ...
+
+@final
+class ArrowStream:
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+    def __arrow_c_schema__(self) -> object: ...
+    def _check(self) -> None: ...
 
 @final
 class Server:

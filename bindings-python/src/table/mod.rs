@@ -1,5 +1,7 @@
 //! `widerow.Table`, and its upkeep.
 
+mod frames;
+mod index;
 mod read;
 mod write;
 

@@ -28,6 +28,7 @@ enum Format {
     Tsv,
     #[value(alias = "ndjson")]
     Jsonl,
+    Parquet,
 }
 
 impl Format {
@@ -39,8 +40,9 @@ impl Format {
             "csv" => return Ok(Some(Format::Csv)),
             "tsv" | "tab" => return Ok(Some(Format::Tsv)),
             "jsonl" | "ndjson" | "json" => return Ok(Some(Format::Jsonl)),
+            "parquet" | "pq" => return Ok(Some(Format::Parquet)),
             "gz" | "bz2" | "xz" | "zst" | "zip" => "name the file as - and use a pipe",
-            "xlsx" | "xls" | "ods" | "parquet" | "avro" | "orc" => "use CSV, TSV or JSON Lines",
+            "xlsx" | "xls" | "ods" | "avro" | "orc" => "use CSV, TSV, JSON Lines or Parquet",
             _ => return Ok(None),
         };
         Err(Error::unsupported(format!(".{extension} files are not supported; {way_out}")))
@@ -67,7 +69,7 @@ pub(crate) fn decoded<R: Read>(source: R, encoding: Option<&'static Encoding>) -
 }
 
 /// Shows bytes moved, out of `total` if that is known. It draws only on a terminal.
-fn progress_bar(total: Option<u64>) -> ProgressBar {
+pub(crate) fn progress_bar(total: Option<u64>) -> ProgressBar {
     let template = match total {
         Some(_) => "{wide_bar} {percent}%  {msg}  {binary_bytes_per_sec}  {eta} left",
         None => "{spinner} {binary_bytes}  {msg}  {binary_bytes_per_sec}",

@@ -2,6 +2,7 @@
 
 mod describe;
 mod general;
+mod indexes;
 mod namespaces;
 mod reads;
 mod regions;
@@ -132,6 +133,13 @@ const SNAPSHOTS: &[Command] = &[
     timed("delete_all_snapshot", Other, snapshots::delete_all),
 ];
 
+const INDEXES: &[Command] = &[
+    timed("create_index", Table, indexes::create),
+    timed("lookup", Table, reads::lookup).with(reads::LOOKUP_OPTIONS),
+    timed("list_indexes", Table, indexes::list),
+    timed("drop_index", Table, indexes::drop),
+];
+
 const GROUPS: &[(&str, &[Command])] = &[
     ("general", GENERAL),
     ("ddl", DDL),
@@ -139,6 +147,7 @@ const GROUPS: &[(&str, &[Command])] = &[
     ("namespace", NAMESPACES),
     ("tools", TOOLS),
     ("snapshots", SNAPSHOTS),
+    ("indexes", INDEXES),
 ];
 
 /// Parts of the names of HBase's other commands, and why they are absent.

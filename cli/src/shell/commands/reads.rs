@@ -1,7 +1,8 @@
-//! `get`, `scan`, `count` and `get_counter`.
+//! `get`, `scan`, `lookup`, `count` and `get_counter`.
 
 use widerow::{
-    Cell, Column, Error, Escaped, Filter, Query, Result, RowRange, ScanOptions, TimeRange,
+    Cell, Column, Error, Escaped, Filter, IndexLookup, IndexValues, Query, Result, RowRange,
+    ScanOptions, Table, TimeRange,
 };
 
 use crate::shell::arguments::{Argument, Arguments, Options};
@@ -28,6 +29,18 @@ pub const SCAN_OPTIONS: &[&str] = read_options![
     "MAXLENGTH",
     "FORMATTER",
     "FORMATTER_CLASS"
+];
+pub const LOOKUP_OPTIONS: &[&str] = read_options![
+    "VALUEPREFIX",
+    "STARTVALUE",
+    "STOPVALUE",
+    "STARTROW",
+    "STOPROW",
+    "ROWPREFIXFILTER",
+    "LIMIT",
+    "REVERSED",
+    "MAXLENGTH",
+    "FORMATTER"
 ];
 
 /// How cells are shown.
@@ -135,12 +148,33 @@ pub fn get(session: &mut Session, arguments: &mut Arguments) -> Result<Value> {
 
 pub fn scan(session: &mut Session, arguments: &mut Arguments) -> Result<Value> {
     let table = session.table(&arguments.table()?)?;
+    let options = arguments.options()?;
+    arguments.finish()?;
+    print_rows(session, &table, None, options)
+}
+
+pub fn lookup(session: &mut Session, arguments: &mut Arguments) -> Result<Value> {
+    let table = session.table(&arguments.table()?)?;
+    let index = arguments.next("the index")?.text()?;
+    let value = arguments.optional("the value").map(Argument::bytes).transpose()?;
     let mut options = arguments.options()?;
     arguments.finish()?;
+    let mut bound = |name| options.get(name, Argument::bytes).map(Option::unwrap_or_default);
+    let range = RowRange::new(bound("STARTVALUE")?, bound("STOPVALUE")?);
+    let values = IndexValues { value, prefix: bound("VALUEPREFIX")?, range };
+    print_rows(session, &table, Some(values.in_index(&index)), options)
+}
+
+fn print_rows(
+    session: &mut Session,
+    table: &Table,
+    lookup: Option<IndexLookup>,
+    mut options: Options,
+) -> Result<Value> {
     let (query, format) = cells_wanted(&session.time, Vec::new(), &mut options)?;
     let batch = limit(&mut options, "BATCH")?.unwrap_or(u64::MAX);
 
-    let mut scanner = table.scan(rows_wanted(query, &mut options)?)?;
+    let mut scanner = table.scan(ScanOptions { lookup, ..rows_wanted(query, &mut options)? })?;
     session.out.header("ROW", "COLUMN+CELL")?;
     let mut pieces = 0;
     while let Some(row) = scanner.next_row()? {

@@ -12,7 +12,7 @@ use crate::transfer::is_standard_stream;
 
 pub(super) enum Destination {
     File { draft: NamedTempFile, path: PathBuf },
-    Stream { out: Box<dyn Write>, started: bool, closed: bool },
+    Stream { out: Box<dyn Write + Send>, started: bool, closed: bool },
 }
 
 impl Destination {

@@ -3,6 +3,7 @@
 mod delimited;
 mod destination;
 mod json_lines;
+mod parquet;
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -22,7 +23,7 @@ use crate::wording::counted;
 
 const BUFFER: usize = 256 << 10;
 
-/// Write a table as CSV, TSV or JSON Lines
+/// Write a table as CSV, TSV, JSON Lines or Parquet
 #[derive(Args)]
 pub(crate) struct Export {
     /// A folder or thrift://host:port
@@ -32,7 +33,7 @@ pub(crate) struct Export {
     /// The file to write, or - for standard output
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// Only jsonl keeps versions, timestamps and binary data [default: by FILE's name, or jsonl]
+    /// Only jsonl keeps versions and timestamps [default: by FILE's name, or jsonl]
     #[arg(long)]
     format: Option<Format>,
     /// Only these families and family:qualifier columns
@@ -107,6 +108,9 @@ impl Export {
         let versions = match (format, self.versions) {
             (Format::Jsonl, versions) => versions.unwrap_or(Query::ALL_VERSIONS),
             (_, None | Some(1)) => 1,
+            (Format::Parquet, _) => {
+                return Err(Error::invalid("Parquet holds one version; use --format jsonl"));
+            }
             _ => return Err(Error::invalid("CSV and TSV hold one version; use --format jsonl")),
         };
         let filter = self.filter.as_ref().map(|text| Filter::parse(text.as_encoded_bytes()));
@@ -136,6 +140,9 @@ impl Export {
                 "--raw could garble the terminal; name a file or use a pipe",
             ));
         }
+        if on_terminal && format == Format::Parquet {
+            return Err(Error::invalid("Parquet is not text; name a file or use a pipe"));
+        }
         // A bar would garble the rows, or the display of a pager or import that reads them.
         let shares_screen = is_standard_stream(&self.file) && !Path::new("/dev/stdout").is_file();
         let progress = if shares_screen { ProgressBar::hidden() } else { progress_bar(None) };
@@ -143,6 +150,10 @@ impl Export {
         let mut scanner = table.scan(scan.clone())?;
         let mut sink: Box<dyn Sink> = match format {
             Format::Jsonl => Box::new(json_lines::JsonLines(out)),
+            Format::Parquet => {
+                drop(scanner);
+                return Ok((parquet::write(table, scan, out, &progress, interrupt)?, Vec::new()));
+            }
             Format::Csv | Format::Tsv => {
                 progress.set_message("listing the columns");
                 let columns = delimited::columns(table, scan, interrupt)?;

@@ -2,6 +2,7 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use widerow::arrow::ColumnTypes;
 use widerow::{
     Error, ErrorKind, FamilySchema, Mutations, Op, Result, SchemaChange, Table, TableSchema,
 };
@@ -16,6 +17,8 @@ pub(super) struct Loader {
     schema: Option<TableSchema>,
     /// Only a table that this import created has its schema changed to fit.
     is_ours: bool,
+    /// Types to record once there is a table.
+    types: Option<ColumnTypes>,
     duplicates: Duplicates,
     /// The line of the last row that has been dealt with.
     last_line: u64,
@@ -40,6 +43,7 @@ impl Loader {
             is_ours: schema.is_none(),
             table,
             schema,
+            types: None,
             last_line: 0,
             rows: 0,
             cells: 0,
@@ -56,6 +60,9 @@ impl Loader {
             self.duplicates.judge(chunk, self.schema.is_some().then_some(&self.table))?;
         let found = chunk.families.iter().map(|(family, &versions)| (family, versions));
         self.prepare(families.iter().map(|family| (family, 1)).chain(found))?;
+        if let Some(types) = self.types.take() {
+            self.table.set_column_types(&types)?;
+        }
         let resolved = self.duplicates.resolve(&chunk.rows, &verdicts)?;
         let rows = resolved.as_ref().unwrap_or(&chunk.rows);
         if !rows.is_empty() {
@@ -137,6 +144,15 @@ impl Loader {
 
     pub fn families(&self) -> &[FamilySchema] {
         self.schema.as_ref().map_or(&[], |schema| &schema.families)
+    }
+
+    /// The types that the table records.
+    pub fn types(&self) -> Result<ColumnTypes> {
+        self.schema.as_ref().map_or(Ok(ColumnTypes::default()), |_| self.table.column_types())
+    }
+
+    pub fn record(&mut self, types: Option<ColumnTypes>) {
+        self.types = types;
     }
 
     pub fn rows(&self) -> u64 {

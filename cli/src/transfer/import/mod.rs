@@ -11,6 +11,7 @@ mod json_lines;
 mod key;
 mod layout;
 mod loader;
+mod parquet;
 mod records;
 mod text;
 
@@ -20,13 +21,15 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use widerow::{Error, FamilySchema, Result, TableName};
+use widerow::arrow::ColumnTypes;
+use widerow::{Error, Result, TableName};
 
 use self::chunks::{Chunk, Chunks};
 use self::duplicates::OnDuplicate;
 use self::key::KeyTemplate;
 use self::layout::Naming;
 use self::loader::Loader;
+use self::parquet::Parquet;
 use self::text::{Charset, Text};
 use super::{Format, is_standard_stream, note, progress_bar};
 use crate::interrupt::Interrupt;
@@ -34,7 +37,7 @@ use crate::say;
 use crate::store_options::StoreOptions;
 use crate::wording::counted;
 
-/// Load CSV, TSV or JSON Lines into a table, which is created if it is missing
+/// Load CSV, TSV, JSON Lines or Parquet into a table, which is created if it is missing
 #[derive(Args)]
 pub(crate) struct Import {
     /// A folder (created if absent), memory: or thrift://host:port
@@ -136,6 +139,11 @@ trait Source: Send {
 
     /// The families that a new table gets even if no row uses them.
     fn families(&self) -> Vec<Vec<u8>>;
+
+    /// The types to record with the table, if the format has any.
+    fn types(&self) -> Option<ColumnTypes> {
+        None
+    }
 }
 
 fn at_line(line: u64, error: Error) -> Error {
@@ -147,14 +155,22 @@ impl Import {
         let format = Format::choose(self.reading.format, &self.file)?;
         let (input, size) = self.open()?;
         let progress = progress_bar(size);
-        let text = Text::new(progress.wrap_read(input), self.reading.encoding)?;
+        let is_text = format != Some(Format::Parquet);
+        let text = is_text.then(|| Text::new(progress.wrap_read(input), self.reading.encoding));
+        let text = text.transpose()?;
         let db = self.store.options().connect(&self.target)?;
         let interrupt = Interrupt::watch()?;
         let table = db.table(self.table.as_str())?;
 
         let mut loader = Loader::new(table, self.on_duplicate)?;
-        let loaded = self.source(text, format, loader.families()).and_then(|source| {
+        let naming = Naming::new(self.reading.family.as_deref(), loader.families());
+        let source = match text {
+            Some(text) => self.text_source(text, format, naming),
+            None => Parquet::open(&self.file, &naming, &self.reading, loader.types()?, &progress),
+        };
+        let loaded = source.and_then(|source| {
             let families = source.families();
+            loader.record(source.types());
             let mut chunks = Chunks::read(source, &self.reading, progress.clone())?;
             while let Some(chunk) = chunks.next(&interrupt)? {
                 loader.write(&chunk, &families)?;
@@ -192,13 +208,12 @@ impl Import {
         Ok((Box::new(file), about.is_file().then_some(about.len())))
     }
 
-    fn source(
+    fn text_source(
         &self,
         text: Text,
         format: Option<Format>,
-        families: &[FamilySchema],
+        naming: Naming,
     ) -> Result<Box<dyn Source>> {
-        let naming = Naming::new(self.reading.family.as_deref(), families);
         let format = format.unwrap_or(match text.head().trim_ascii_start().first() {
             _ if !self.reading.columns.is_empty() => Format::Tsv,
             Some(b'{') | None => Format::Jsonl,
@@ -206,9 +221,7 @@ impl Import {
         });
         Ok(match format {
             Format::Jsonl => Box::new(json_lines::JsonLines::new(text, naming, &self.reading)?),
-            Format::Csv | Format::Tsv => {
-                Box::new(delimited::Delimited::new(text, format, &naming, &self.reading)?)
-            }
+            _ => Box::new(delimited::Delimited::new(text, format, &naming, &self.reading)?),
         })
     }
 }
