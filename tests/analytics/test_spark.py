@@ -39,6 +39,8 @@ def test_filters_on_the_key_choose_the_regions_and_rows(spark, db):
     assert rows.rdd.getNumPartitions() == 3
     assert [row.n for row in rows.where("id = 'b'").collect()] == [1]
     assert [row.n for row in rows.collect()] == [0, 1, 2, 3, 4]
+    ends = rows.where("id < 'b'").union(rows.where("id LIKE 'e%'")).union(rows.where("n = 2"))
+    assert [row.n for row in ends.collect()] == [0, 4, 2]
 
     # Reading this row would fail.
     table.put("e", {"f:n": "bad"})

@@ -1,7 +1,10 @@
+import asyncio
+
 import duckdb
 import pyarrow as pa
 import pytest
 import widerow
+from widerow import aio
 
 
 @pytest.fixture(params=["folder", "server"])
@@ -52,3 +55,8 @@ def test_declared_types(db, table):
     result = db.sql("SELECT key, n + 1 AS m FROM t", types={"t": {b"f:n": "int64_text"}})
     table.put_arrow(result, family="g")
     assert table.counter_get("a", "g:m") == 42
+
+
+def test_asyncio(store):
+    result = asyncio.run(aio.Connection(store).sql("SELECT max(age) AS age FROM t"))
+    assert result.to_pylist() == [{"age": 36}]

@@ -255,6 +255,10 @@ class Connection(_Wrapper[_native.Connection]):
         """A handle to a table. Whether it exists shows at the first call."""
         return Table(self.sync.table(name))
 
+    async def sql(self, query: str, parameters: object = None, *, types: Any = None) -> Any:
+        """The whole result as a pyarrow table, since fetching from a relation would block."""
+        return await _run(lambda: self.sync.sql(query, parameters, types=types).to_arrow_table())
+
     async def __aenter__(self) -> Connection:
         return self
 
