@@ -153,7 +153,16 @@ impl Node {
             Node::Or { .. } => {
                 Some(RowRange::normalize(inner.collect::<Option<Vec<_>>>()?.concat()))
             }
-            _ => inner.flatten().reduce(|a, b| RowRange::intersect_all(&a, &b)),
+            _ => intersection(&inner.flatten().collect::<Vec<_>>()),
         }
     }
+}
+
+/// By halves: each `!=` adds a range, so one list at a time would take quadratic time.
+fn intersection(lists: &[Vec<RowRange>]) -> Option<Vec<RowRange>> {
+    if lists.len() < 2 {
+        return lists.first().cloned();
+    }
+    let (left, right) = lists.split_at(lists.len() / 2);
+    Some(RowRange::intersect_all(&intersection(left)?, &intersection(right)?))
 }
