@@ -1,6 +1,7 @@
 //! Walking the rows of several memstores and files at once, in either direction.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -305,6 +306,34 @@ impl RowCursor {
                     }
                 }
             }
+        }
+    }
+
+    /// Going forward, the rows from the current one to `stop` that one cached block holds and no
+    /// other source has a part of: their family, the block, and their places in it.
+    #[inline]
+    pub fn lone_rows(&self, stop: &[u8]) -> Option<(usize, &Block, Range<usize>)> {
+        let (&front, others) =
+            self.order.split_last().filter(|_| !self.reverse && self.current == 1)?;
+        let (family, Source::File(cursor)) = &self.sources[front] else { return None };
+        let (_, block) =
+            cursor.block.as_ref().filter(|_| cursor.layout.is_some_and(|it| it.is_plain()))?;
+        let last = block.key(block.rows() - 1);
+        if others.last().and_then(|&next| self.key_of(next)).is_some_and(|next| !below(last, next))
+        {
+            return None;
+        }
+        let stops = [stop, cursor.file.clip.as_ref().map_or(&[], |clip| &clip.stop)];
+        let within = stops.into_iter().filter(|stop| !stop.is_empty() && !below(last, stop));
+        let end = within.map(|stop| block.seek(stop)).fold(block.rows(), usize::min);
+        Some((*family, block, cursor.row..end))
+    }
+
+    /// Moves to one of the rows that `lone_rows` gave.
+    pub fn move_within_block(&mut self, row: usize) -> Result<()> {
+        match self.order.last().map(|&front| &mut self.sources[front].1) {
+            Some(Source::File(cursor)) => cursor.stand_on(row),
+            _ => Ok(()),
         }
     }
 

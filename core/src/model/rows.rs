@@ -225,6 +225,14 @@ impl RowBatch {
         self.data.reserve(bytes);
     }
 
+    /// Makes room for `rows` rows, each of so many cells and bytes.
+    pub(crate) fn reserve_rows(&mut self, rows: usize, cells: usize, bytes: usize) {
+        self.rows.reserve(rows);
+        self.cells.reserve(rows * cells);
+        self.columns.reserve(cells);
+        self.data.reserve(rows * bytes);
+    }
+
     /// Adds a column name and returns its id. Ids count up.
     #[inline]
     pub(crate) fn push_column(&mut self, family: &[u8], qualifier: &[u8]) -> u32 {

@@ -106,6 +106,13 @@ impl Block {
         Layout::key_at(self.fragments(), self.offset(row))
     }
 
+    /// Starts fetching the rows that a scan is about to read.
+    #[inline]
+    pub fn prefetch_from(&self, row: usize) {
+        let rest = self.fragments().get(self.offset(row)..).unwrap_or_default();
+        prefetch(&rest[..rest.len().min(4 << 10)]);
+    }
+
     /// Starts fetching a row, or the start of a large one.
     #[inline]
     pub fn prefetch_row(&self, row: usize) {

@@ -118,9 +118,9 @@ impl Index {
     }
 
     /// The first block from `from` on where `row` ends, or has a qualifier that is not `before`.
-    pub fn find_column(&self, from: usize, row: &[u8], before: &dyn Fn(&[u8]) -> bool) -> usize {
+    pub fn find_column(&self, from: usize, row: &[u8], before: impl Fn(&[u8]) -> bool) -> usize {
         let passed =
-            |block| matches!(self.last(block), (last, Some(cut)) if last == row && before(cut));
+            |block| matches!(self.last(block), (last, Some(cut)) if same(last, row) && before(cut));
         if from < self.blocks() && passed(from) {
             partition(from + 1..self.blocks(), passed)
         } else {

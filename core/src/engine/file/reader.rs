@@ -13,7 +13,7 @@ use crate::engine::folder::{Folder, store_file_name};
 use crate::engine::fragment::Layout;
 use crate::engine::fs::File;
 use crate::engine::run::{Buffer, Origin, Run};
-use crate::slices::same;
+use crate::slices::{below, same};
 use crate::{Error, FamilySchema, Result, StoreStats, TableName, blocking};
 
 /// What the manifest records of a store file: enough to plan reads and compactions without it.
@@ -179,7 +179,8 @@ impl StoreFile {
         block.layout(row).ok_or_else(|| self.corrupt("a row is malformed"))
     }
 
-    /// The row's entries, unless the file has nothing on `qualifiers` (with none, on the row).
+    /// The row's entries, unless the file has nothing on `qualifiers`, which are ascending (with
+    /// none, on the row). Entries before the first qualifier may be left out.
     #[inline]
     pub fn get(
         &self,
@@ -198,9 +199,13 @@ impl StoreFile {
         if !index.may_hold(hash, qualifiers) {
             return Ok(None);
         }
-        let number = index.find_row(key);
+        let mut number = index.find_row(key);
         if number == index.blocks() {
             return Ok(None);
+        }
+        // A wide row's first block matters only for the family marker that it may hold.
+        if let (Some(first), 0) = (qualifiers.first(), self.info.family_markers) {
+            number = index.find_column(number, key, |other| below(other, first));
         }
         let block = self.block(number, caching)?;
         let layout = self.layout(&block, block.seek(key))?;

@@ -5,8 +5,10 @@ use std::ops::{ControlFlow, Range};
 use smallvec::{SmallVec, smallvec};
 
 use super::Pace;
+use super::scan::PAGE_SIZE;
 use super::selection::{FamilySelection, Selection, select};
 use crate::engine::catalog::Table;
+use crate::engine::file::Block;
 use crate::engine::fragment::{Entry, Fragment};
 use crate::engine::merge::Merger;
 use crate::engine::run::Runs;
@@ -33,7 +35,7 @@ pub(crate) struct RowReader {
     pub filter: Option<Box<Evaluator>>,
     known: SmallVec<[KnownColumns; 2]>,
     /// Whether a plain fragment is the answer as it stands, apart from columns and time.
-    takes_plain_rows: bool,
+    pub takes_plain_rows: bool,
     /// Dead rows and cells passed over.
     pub wasted: u64,
 }
@@ -70,6 +72,43 @@ impl RowReader {
     #[inline]
     pub fn start_batch(&mut self) {
         self.known = smallvec![KnownColumns::default(); self.selection.len()];
+    }
+
+    /// Appends a block's leading `rows`, which no other source has a part of, for as long as they
+    /// need no merge. Returns how many it dealt with, which is `most` at most.
+    #[inline]
+    pub fn read_plain_rows(
+        &mut self,
+        (table, query): (&Table, &Query),
+        (family, block, rows): (usize, &Block, Range<usize>),
+        most: usize,
+        out: &mut RowBatch,
+    ) -> usize {
+        let found = self.selection.iter().zip(&mut self.known).find(|(it, _)| it.family == family);
+        let Some((selected, known)) = found else { return 0 };
+        let name = &table.schema.families[family].name;
+        let rows = rows.start..rows.end.min(rows.start.saturating_add(most));
+        block.prefetch_from(rows.start);
+        for row in rows.clone() {
+            let Some(layout) = block.layout(row) else { return row - rows.start };
+            let fragment = layout.view(block.fragments());
+            if !is_answer(fragment, selected) {
+                return row - rows.start;
+            }
+            if out.is_empty() {
+                out.reserve_rows(
+                    most.min(PAGE_SIZE / layout.size()),
+                    layout.count(),
+                    layout.size(),
+                );
+            }
+            out.push_row(fragment.key());
+            copy_plain(fragment, name, selected, query, known, out);
+            if out.iter().next_back().is_some_and(|row| row.is_empty()) {
+                out.truncate(out.len() - 1);
+            }
+        }
+        rows.len()
     }
 
     /// Adds the row's cells to the last row of `out`, and returns whether it has any.
@@ -133,7 +172,7 @@ fn is_answer(fragment: Fragment<'_>, selected: &FamilySelection) -> bool {
 }
 
 /// The path of a row that needs no merge: its values go over in one copy.
-#[inline]
+#[inline(always)]
 fn copy_plain(
     fragment: Fragment<'_>,
     family: &[u8],

@@ -14,7 +14,7 @@ use crate::filter::RowVerdict;
 use crate::{Call, Query, Result, RowBatch, RowRange, RowStream, Scan, TableName};
 
 /// A page ends once it has grown by this many bytes.
-const PAGE_SIZE: usize = 256 << 10;
+pub(super) const PAGE_SIZE: usize = 256 << 10;
 
 impl<'a> RowSource<'a> for &'a RowCursor {
     #[inline]
@@ -178,16 +178,54 @@ impl Scanner {
         }
     }
 
-    /// Deals with one row, or moves to the next segment.
+    /// Deals at once with the rows ahead that need no merge, and returns whether there were any.
     #[inline]
-    fn step(&mut self, pace: &mut Pace<'_>, out: &mut RowBatch) -> Result<()> {
-        let Some(segment) = &self.segment else { return self.enter_segment(pace) };
+    fn take_plain_rows(
+        &mut self,
+        room: usize,
+        pace: &mut Pace<'_>,
+        out: &mut RowBatch,
+    ) -> Result<bool> {
+        let usable =
+            self.segment.as_ref().filter(|_| self.reader.takes_plain_rows && self.lookup.is_none());
+        let Some((family, block, rows)) =
+            usable.and_then(|segment| self.cursor.lone_rows(&segment.stop))
+        else {
+            return Ok(false);
+        };
+        let (first, before) = (rows.start, out.len());
+        let most = self.rows_left.map_or(room, |left| left.min(room as u64) as usize);
+        let taken = self.reader.read_plain_rows(
+            (&self.table, &self.query),
+            (family, block, rows),
+            most,
+            out,
+        );
+        let Some(last) = (first..first + taken).last() else { return Ok(false) };
+        block.key(last).clone_into(&mut self.after);
+        self.rows_left = self.rows_left.map(|left| left - (out.len() - before) as u64);
+        self.unreported_rows += taken as u64;
+        self.must_advance = true;
+        self.cursor.move_within_block(last)?;
+        pace.add(taken).map(|()| true)
+    }
+
+    /// Deals with at most `room` rows, or moves to the next segment.
+    #[inline]
+    fn step(&mut self, room: usize, pace: &mut Pace<'_>, out: &mut RowBatch) -> Result<()> {
+        if self.segment.is_none() {
+            return self.enter_segment(pace);
+        }
         if std::mem::take(&mut self.must_advance) {
             match &mut self.lookup {
                 Some(lookup) => lookup.advance(),
                 None => self.cursor.advance()?,
             }
         }
+        if self.take_plain_rows(room, pace, out)? {
+            return Ok(());
+        }
+        let Some(segment) = &self.segment else { return Ok(()) };
         let within = |key: &&[u8]| {
             if self.reverse { segment.contains(key) } else { segment.ends_after(key) }
         };
@@ -269,7 +307,7 @@ impl RowStream for Scanner {
             && out.size() < most_bytes
             && !pace.is_long
         {
-            if let Err(error) = self.step(&mut pace, out) {
+            if let Err(error) = self.step(most_rows - out.len(), &mut pace, out) {
                 self.recover()?;
                 return Err(error);
             }
