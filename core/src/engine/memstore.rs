@@ -35,6 +35,9 @@ const ROW_OVERHEAD: usize = 2 * size_of::<(Key, u32)>();
 const LAYER_OVERHEAD: usize = 3 * size_of::<Layer>() / 2;
 
 /// A row key whose first 23 bytes and capped length compare as three integers.
+///
+/// It sorts in reverse. The tree searches each node from the left, so ascending keys, the commonest
+/// order of writing, then find their place at the first comparison.
 #[derive(Clone, PartialEq, Eq)]
 struct Key {
     head: [u64; 3],
@@ -55,7 +58,7 @@ impl Ord for Key {
     #[inline(always)]
     fn cmp(&self, other: &Key) -> std::cmp::Ordering {
         let ([a, b, c], [x, y, z]) = (self.head, other.head);
-        (a, b, c).cmp(&(x, y, z)).then_with(|| compare(&self.tail, &other.tail))
+        (x, y, z).cmp(&(a, b, c)).then_with(|| compare(&other.tail, &self.tail))
     }
 }
 
@@ -290,7 +293,7 @@ impl Memstore {
             [] => Bound::Unbounded,
             stop => Bound::Excluded(Key::new(stop)),
         };
-        let mut tops = contents.rows.range((Bound::Included(Key::new(&range.start)), stop));
+        let mut tops = contents.rows.range((stop, Bound::Included(Key::new(&range.start)))).rev();
         let mut last = BOTTOM;
         for _ in 0..rows {
             let next = if reverse { tops.next_back() } else { tops.next() };

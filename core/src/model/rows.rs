@@ -256,14 +256,11 @@ impl RowBatch {
     }
 
     /// Adds cells to the last row, each as `(column id, timestamp, value start, value length)`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_spans(&mut self, cells: impl Iterator<Item = (u32, i64, usize, usize)>) {
-        self.cells.extend(cells.map(|(column, timestamp, value_start, len)| CellSpan {
-            timestamp,
-            value_start,
-            value_len: len as u32,
-            column,
-        }));
+        for (column, timestamp, value_start, len) in cells {
+            self.cells.push(CellSpan { timestamp, value_start, value_len: len as u32, column });
+        }
     }
 
     /// Removes the last row's cells, and keeps its key.

@@ -10,7 +10,7 @@ use super::decode::{Decoder, internal};
 use crate::{Result, Row, RowBatch, Scanner};
 
 /// A batch ends with the record that takes it past this.
-const BATCH_BYTES: usize = 4 << 20;
+const BATCH_BYTES: usize = 1 << 20;
 /// What a value takes besides its bytes, and what a null takes, roughly.
 const SLOT_BYTES: usize = 8;
 const THE_KEY: &[u8] = b"the key";

@@ -121,7 +121,7 @@ impl Block {
         prefetch(self.fragments().get(start..end.min(start + (2 << 10))).unwrap_or_default());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn layout(&self, row: usize) -> Option<Layout> {
         Layout::parse(self.fragments(), self.offset(row))
     }

@@ -44,7 +44,7 @@ fn skip_strings(decoder: &mut Decoder<'_>, count: usize, width: u8) -> Option<()
 
 impl Layout {
     /// Parses the fragment at `start`, checking that its arrays lie within `bytes`.
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &[u8], start: usize) -> Option<Layout> {
         let mut decoder = Decoder::new(bytes, start);
         let flags = decoder.byte()?;
@@ -101,6 +101,12 @@ impl Layout {
     #[inline(always)]
     pub fn count(&self) -> usize {
         self.count as usize
+    }
+
+    /// Whether two fragments of one buffer are sure to have the same columns.
+    #[inline]
+    pub fn shares_qualifiers(&self, other: &Layout) -> bool {
+        (self.qualifier_ends, self.count) == (other.qualifier_ends, other.count)
     }
 
     /// The bytes it takes in its buffer.
@@ -191,7 +197,7 @@ impl<'a> Fragment<'a> {
     }
 
     /// Whether `test` holds for every entry's timestamp.
-    #[inline]
+    #[inline(always)]
     pub fn all_timestamps(&self, test: impl Fn(i64) -> bool) -> bool {
         match self.only_timestamp() {
             Some(timestamp) => test(timestamp),

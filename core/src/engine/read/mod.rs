@@ -2,6 +2,7 @@
 
 mod get;
 mod pace;
+mod plain;
 mod row;
 mod scan;
 mod selection;

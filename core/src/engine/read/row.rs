@@ -5,29 +5,21 @@ use std::ops::{ControlFlow, Range};
 use smallvec::{SmallVec, smallvec};
 
 use super::Pace;
+use super::plain::{KnownColumns, is_answer};
 use super::scan::PAGE_SIZE;
 use super::selection::{FamilySelection, Selection, select};
 use crate::engine::catalog::Table;
 use crate::engine::file::Block;
-use crate::engine::fragment::{Entry, Fragment};
+use crate::engine::fragment::{Entry, Layout};
 use crate::engine::merge::Merger;
 use crate::engine::run::Runs;
 use crate::filter::{Candidate, Evaluator, Keep, Step};
-use crate::slices::{below, same};
 use crate::{Query, Result, RowBatch};
 
 /// Where a read finds the row it is on.
 pub(crate) trait RowSource<'a> {
     /// Adds the row's runs in one family, newest first.
     fn runs(&self, family: &FamilySelection, query: &Query, runs: &mut Runs<'a>) -> Result<()>;
-}
-
-/// Column names already in the output, which the next row probably has too.
-#[derive(Clone, Default)]
-struct KnownColumns {
-    /// Where the fragment's encoded qualifiers were put in the batch's buffer.
-    qualifiers: Range<usize>,
-    ids: Range<u32>,
 }
 
 pub(crate) struct RowReader {
@@ -89,6 +81,7 @@ impl RowReader {
         let name = &table.schema.families[family].name;
         let rows = rows.start..rows.end.min(rows.start.saturating_add(most));
         block.prefetch_from(rows.start);
+        let mut previous: Option<Layout> = None;
         for row in rows.clone() {
             let Some(layout) = block.layout(row) else { return row - rows.start };
             let fragment = layout.view(block.fragments());
@@ -102,11 +95,12 @@ impl RowReader {
                     layout.size(),
                 );
             }
+            let rows_before = out.len();
             out.push_row(fragment.key());
-            copy_plain(fragment, name, selected, query, known, out);
-            if out.iter().next_back().is_some_and(|row| row.is_empty()) {
-                out.truncate(out.len() - 1);
+            if !previous.replace(layout).is_some_and(|last| last.shares_qualifiers(&layout)) {
+                known.learn(fragment, name, selected, query, out);
             }
+            if known.is_empty() { out.truncate(rows_before) } else { known.copy(fragment, out) }
         }
         rows.len()
     }
@@ -134,7 +128,8 @@ impl RowReader {
                 [] => continue,
                 [only] if self.takes_plain_rows && is_answer(only.fragment(), selected) => {
                     pace.add(only.fragment().layout.size() / 1024)?;
-                    copy_plain(only.fragment(), name, selected, query, &mut self.known[at], out);
+                    self.known[at].learn(only.fragment(), name, selected, query, out);
+                    self.known[at].copy(only.fragment(), out);
                     continue;
                 }
                 _ => {}
@@ -159,60 +154,6 @@ impl RowReader {
         }
         Ok(out.iter().next_back().is_some_and(|row| !row.is_empty()))
     }
-}
-
-#[inline]
-fn is_answer(fragment: Fragment<'_>, selected: &FamilySelection) -> bool {
-    let wanted = |time| selected.time_range.contains(time) && selected.retention.keeps(0, time);
-    // Testing every timestamp of a wide row would cost more than finding a few columns in it.
-    let cheap = selected.is_whole_family() || fragment.layout.count() <= 32;
-    fragment.layout.is_plain()
-        && (cheap || fragment.only_timestamp().is_some())
-        && fragment.all_timestamps(wanted)
-}
-
-/// The path of a row that needs no merge: its values go over in one copy.
-#[inline(always)]
-fn copy_plain(
-    fragment: Fragment<'_>,
-    family: &[u8],
-    selected: &FamilySelection,
-    query: &Query,
-    known: &mut KnownColumns,
-    out: &mut RowBatch,
-) {
-    let count = fragment.layout.count();
-    if !selected.is_whole_family() {
-        let mut at = 0;
-        for qualifier in selected.qualifiers(query) {
-            at = fragment.search(at, |other| below(other, qualifier));
-            if at < count && same(fragment.qualifier(at), qualifier) {
-                out.push_cell(family, qualifier, fragment.timestamp(at), fragment.value(at));
-            }
-        }
-        return;
-    }
-    if count == 0 {
-        return;
-    }
-    let qualifiers = fragment.qualifiers();
-    if known.ids.len() != count || out.buffer().get(known.qualifiers.clone()) != Some(qualifiers) {
-        let start = out.push_bytes(qualifiers);
-        let first = out.column_count() as u32;
-        for at in 0..count {
-            out.push_column(family, fragment.qualifier(at));
-        }
-        *known = KnownColumns {
-            qualifiers: start..start + qualifiers.len(),
-            ids: first..first + count as u32,
-        };
-    }
-    let values = out.push_bytes(fragment.values());
-    let mut start = 0;
-    out.push_spans(known.ids.clone().enumerate().map(|(at, column)| {
-        let from = std::mem::replace(&mut start, fragment.value_end(at));
-        (column, fragment.timestamp(at), values + from, start.wrapping_sub(from))
-    }));
 }
 
 impl Room {
