@@ -121,7 +121,7 @@ def streaming(megabytes: int) -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             size, growth = fresh.submit(stream, folder).result()
     budget = 2 * STREAM_BUDGET / 1e6
-    print(f"streamed {size:.0f} MB with a budget of {budget:.0f} MB: memory grew {growth:.0f} MB")
+    print(f"streamed {size:.0f} MB with a budget of {budget:.1f} MB: memory grew {growth:.1f} MB")
 
 
 def main() -> None:
