@@ -53,8 +53,6 @@ def thrift(shape, workload):
     return [
         Target(("echo",), None if is_latency else 0.5),
         Target(("hbase",), 10 if workload == "memory" else 5),
-        # Not HBase's own gateway, so the targets for that do not apply.
-        Target(("hbase-stand-in",), None),
     ]
 
 

@@ -1,7 +1,6 @@
 # Apache HBase as a reference for widerow's answers. Too heavy for `make test`; see tests/oracle/.
 
 ORACLE := .cache/oracle
-ORACLE_IDL := thrift/idl/hbase1.thrift thrift/idl/hbase2.thrift
 
 .PHONY: oracle test-oracle
 
@@ -9,16 +8,12 @@ ORACLE_IDL := thrift/idl/hbase1.thrift thrift/idl/hbase2.thrift
 oracle: $(ORACLE)/built
 	python3 tests/oracle/apache_hbase.py 19090 19091
 
-$(ORACLE)/classpath: tests/oracle/hbase/pom.xml
+$(ORACLE)/%.classpath: tests/oracle/%/pom.xml
 	mvn --batch-mode --quiet --file $< -Dmdep.outputFile=$(abspath $@) -Dmdep.regenerateFile \
 		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath
 
-$(ORACLE)/built: $(ORACLE)/classpath $(ORACLE_IDL) $(wildcard tests/oracle/hbase/*.java)
-	mkdir -p $(ORACLE)/generated
-	for idl in $(ORACLE_IDL); do \
-		thrift --gen java:generated_annotations=suppress -out $(ORACLE)/generated $$idl || exit; done
-	@javac -nowarn -proc:none -d $(ORACLE)/classes -cp "$$(cat $<)" \
-		-sourcepath $(ORACLE)/generated tests/oracle/hbase/*.java
+$(ORACLE)/built: $(ORACLE)/hbase.classpath $(ORACLE)/gateway.classpath $(wildcard tests/oracle/hbase/*.java)
+	@javac -nowarn -proc:none -d $(ORACLE)/classes -cp "$$(cat $<)" tests/oracle/hbase/*.java
 	touch $@
 
 # Compares widerow with HBase. RECORD=1 rewrites tests/oracle/recorded.txt.gz.

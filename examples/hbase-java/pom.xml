@@ -6,7 +6,7 @@
   <version>0</version>
 
   <properties>
-    <hbase.version>2.6.4-hadoop3</hbase.version>
+    <hbase.version>2.4.17</hbase.version>
   </properties>
 
   <dependencies>

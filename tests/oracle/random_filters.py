@@ -148,6 +148,8 @@ class Filters:
             "null": (b"Null", []),
         }[kind]
         label = f"bit{bit_op}" if kind == "bit" else kind
+        if kind == "regexstringnocase":  # A name that the 2.4 gateways' parser does not know.
+            label, operand = "regexstring", b"(?i)" + operand
         arguments = [Bare(OPERATORS[op]), label.encode() + b":" + operand]
         return arguments, op, message(PACKAGE + name + b"Comparator", message(*fields))
 

@@ -4,25 +4,19 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hbase.HBaseConfiguration;
 import org.apache.hadoop.hbase.HConstants;
 import org.apache.hadoop.hbase.LocalHBaseCluster;
-import org.apache.hadoop.hbase.client.Connection;
-import org.apache.hadoop.hbase.client.ConnectionFactory;
-import org.apache.hadoop.hbase.thrift.generated.Hbase;
-import org.apache.hadoop.hbase.thrift2.generated.THBaseService;
 import org.apache.hadoop.hbase.zookeeper.MiniZooKeeperCluster;
 
 /**
- * Runs Apache HBase (ZooKeeper, a master and a region server) in one process, on loopback, behind
- * a {@link Gateway} for each Thrift service.
+ * Runs Apache HBase (ZooKeeper, a master and a region server) in one process, on loopback.
  *
- * <p>Arguments: a scratch folder, then the Thrift1 and Thrift2 ports (0 picks a free one). It
- * prints the ports once it is ready, and exits when its standard input closes, so it cannot outlive
- * whoever started it.
+ * <p>Its argument is a scratch folder. It prints ZooKeeper's port once it is ready, and exits when
+ * its standard input closes, so it cannot outlive whoever started it.
  */
 public final class Oracle {
   public static void main(String[] args) {
     int status = 0;
     try {
-      run(Path.of(args[0]), Integer.parseInt(args[1]), Integer.parseInt(args[2]));
+      run(Path.of(args[0]));
     } catch (Exception error) {
       error.printStackTrace();
       status = 1;
@@ -31,26 +25,12 @@ public final class Oracle {
     Runtime.getRuntime().halt(status);
   }
 
-  private static void run(Path folder, int port1, int port2) throws Exception {
+  private static void run(Path folder) throws Exception {
     Configuration conf = configuration(folder);
     int zookeeper = new MiniZooKeeperCluster(conf).startup(new File(folder.toFile(), "zookeeper"));
     conf.setInt(HConstants.ZOOKEEPER_CLIENT_PORT, zookeeper);
     new LocalHBaseCluster(conf).startup();
-
-    conf.setInt("hbase.client.retries.number", 6);
-    Connection hbase = ConnectionFactory.createConnection(conf);
-    Hbase.Iface thrift1 = Gateway.implement(Hbase.Iface.class, Thrift1::error, new Thrift1(hbase));
-    THBaseService.Iface thrift2 =
-        Gateway.implement(
-            THBaseService.Iface.class,
-            Thrift2Data::error,
-            new Thrift2Data(hbase),
-            new Thrift2Admin(hbase));
-    System.out.printf(
-        "thrift1=%d thrift2=%d zookeeper=%d%n",
-        Gateway.serve(new Hbase.Processor<>(thrift1), port1),
-        Gateway.serve(new THBaseService.Processor<>(thrift2), port2),
-        zookeeper);
+    System.out.println(zookeeper);
     System.in.readAllBytes();
   }
 

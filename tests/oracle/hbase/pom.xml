@@ -4,7 +4,7 @@
   <groupId>widerow.tests</groupId>
   <artifactId>hbase-oracle</artifactId>
   <version>0</version>
-  <description>Names the jars that run Apache HBase standalone and the gateway in front of it.</description>
+  <description>Names the jars that run Apache HBase standalone.</description>
 
   <properties>
     <hbase.version>2.6.4-hadoop3</hbase.version>
@@ -15,11 +15,6 @@
       <groupId>org.apache.hbase</groupId>
       <artifactId>hbase-server</artifactId>
       <version>${hbase.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.thrift</groupId>
-      <artifactId>libthrift</artifactId>
-      <version>0.17.0</version>
     </dependency>
   </dependencies>
 </project>
