@@ -1,5 +1,5 @@
 // A closed-loop load generator for Thrift2: each thread has a connection and one call in flight.
-// It times `widerow serve`, an echo of the same bytes and, with --gateway, any other server.
+// It times `widerow serve`, an echo of the same bytes and, with --gateway, Apache HBase.
 #include <deque>
 #include <future>
 #include <latch>
@@ -136,13 +136,10 @@ class Run {
 public:
     explicit Run(const Options &given) : options(given) {
         require(threads > 0 && seconds > 0, "--threads and --seconds must be positive");
-        const std::string &gateway = options.text("gateway"), &name = options.text("gateway-is");
-        require(gateway.empty() || name == "hbase" || name == "hbase-stand-in",
-                "say what --gateway is: --gateway-is hbase for HBase's own, or --gateway-is "
-                "hbase-stand-in for `make oracle`");
+        const std::string &gateway = options.text("gateway");
         server.emplace(options.text("widerow"), folder.path, USUAL_CACHE_BYTES);
         sides.emplace_back("widerow", connect(server->address));
-        if (!gateway.empty()) sides.emplace_back(name, connect(gateway));
+        if (!gateway.empty()) sides.emplace_back("hbase", connect(gateway));
     }
 
     void all() {
@@ -168,10 +165,6 @@ public:
 
         std::map<std::string, std::string> about{{"rows", std::to_string(rows)},
                                                  {"threads", options.text("threads")}};
-        if (sides.back().first == "hbase-stand-in") {
-            about["hbase-stand-in"] =
-                "is real HBase behind this project's own gateway, in a JVM set up for tests";
-        }
         results.save(options, "thrift", "loopback", about);
     }
 };
@@ -185,7 +178,6 @@ int main(int count, char **arguments) {
                                {"threads", "4"},
                                {"warm-up", "0.2"},
                                {"gateway", ""},
-                               {"gateway-is", ""},
                                {"gateway-pids", ""}});
         Run(options).all();
     });
