@@ -51,12 +51,11 @@ pub(crate) fn select(
     }
     for (family, schema) in table.schema.families.iter().enumerate() {
         let name = &schema.name[..];
-        let from =
-            match query.column_after.as_ref().map(|after| (after.family(), after.qualifier())) {
-                Some((after, Some(qualifier))) if after == name => RowRange::successor(qualifier),
-                Some((after, _)) if after >= name => continue,
-                _ => Vec::new(),
-            };
+        let Some(from) =
+            query.column_after.as_ref().map_or(Some(Vec::new()), |after| first_after(after, name))
+        else {
+            continue;
+        };
         let column = |at: &u32| &query.columns[*at as usize];
         let mut columns: SmallVec<[u32; 4]> = SmallVec::new();
         columns
@@ -80,4 +79,14 @@ pub(crate) fn select(
         });
     }
     Ok(())
+}
+
+/// The lowest qualifier of `family` that sorts after `column`, if any does.
+// Inlined, its tests are made even on an absent column's bytes, which valgrind reports.
+#[inline(never)]
+fn first_after(column: &Column, family: &[u8]) -> Option<Vec<u8>> {
+    match column.qualifier() {
+        Some(qualifier) if column.family() == family => Some(RowRange::successor(qualifier)),
+        _ => (column.family() < family).then(Vec::new),
+    }
 }
